@@ -1,0 +1,1 @@
+//! Which cloud to use and how to sign in.
