@@ -1,1 +1,98 @@
 //! Which cloud to use and how to sign in.
+//!
+//! The provider block, the `OS_*` variables and an entry of `clouds.yaml` each become a source with the same keys.
+//! The sources are ranked, and each question is answered by the first that speaks to it. Nothing here uses the network.
+
+mod credentials;
+mod endpoints;
+mod entry;
+mod environment;
+mod files;
+mod source;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod tls;
+
+use std::collections::BTreeMap;
+
+use url::Url;
+
+pub use credentials::Credentials;
+use environment::Environment;
+use sources::Sources;
+pub use tls::Tls;
+
+/// The provider block. An empty string counts as left out.
+#[derive(Clone, Default)]
+pub struct Arguments {
+    pub cloud: Option<String>,
+    pub region: Option<String>,
+    pub interface: Option<String>,
+    pub auth_url: Option<String>,
+    pub username: Option<String>,
+    pub user_id: Option<String>,
+    pub password: Option<String>,
+    pub user_domain_name: Option<String>,
+    pub project_name: Option<String>,
+    pub project_id: Option<String>,
+    pub project_domain_name: Option<String>,
+    pub application_credential_id: Option<String>,
+    pub application_credential_secret: Option<String>,
+    pub token: Option<String>,
+    pub cacert_file: Option<String>,
+    pub cert: Option<String>,
+    pub key: Option<String>,
+    pub insecure: Option<bool>,
+    pub endpoint_overrides: BTreeMap<String, String>,
+}
+
+/// All that is needed to reach one region of one cloud.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Ends in `/v3`.
+    pub identity_url: Url,
+    pub region: Option<String>,
+    /// `public`, `internal` or `admin`.
+    pub interface: String,
+    /// Keyed by `compute`, `network`, `image` or `block-storage`.
+    pub endpoint_overrides: BTreeMap<String, Url>,
+    pub credentials: Credentials,
+    pub tls: Tls,
+}
+
+/// Names the attribute, variable or file and the cause. It never quotes a secret.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct SettingsError {
+    /// The provider argument to point at.
+    pub attribute: Option<&'static str>,
+    pub message: String,
+}
+
+impl SettingsError {
+    fn at(attribute: &'static str, message: String) -> Self {
+        Self { attribute: Some(attribute), message }
+    }
+
+    fn general(message: String) -> Self {
+        Self { attribute: None, message }
+    }
+}
+
+/// Completes the provider block from this process's variables and the user's files.
+pub fn resolve(arguments: &Arguments) -> Result<Settings, SettingsError> {
+    resolve_in(arguments, &Environment::of_process())
+}
+
+fn resolve_in(arguments: &Arguments, environment: &Environment) -> Result<Settings, SettingsError> {
+    let sources = Sources::gather(arguments, environment)?;
+    Ok(Settings {
+        credentials: Credentials::choose(&sources)?,
+        identity_url: endpoints::identity_url(&sources)?,
+        region: endpoints::region(&sources)?,
+        interface: endpoints::interface(&sources)?,
+        endpoint_overrides: endpoints::overrides(&sources)?,
+        tls: Tls::choose(&sources, environment)?,
+    })
+}

@@ -1,0 +1,274 @@
+//! Who signs in, with which secret, to which project.
+
+use std::fmt;
+
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+
+use super::SettingsError;
+use super::source::{Origin, Setting, Source};
+use super::sources::Sources;
+
+#[derive(Clone, Debug)]
+pub struct Credentials {
+    identity: Identity,
+    secret: SecretString,
+    scope: Option<Scope>,
+    /// The sources of the user, the secret and the project.
+    origins: String,
+}
+
+#[derive(Clone, Debug)]
+enum Identity {
+    User(Reference),
+    CredentialId(String),
+    CredentialName { name: String, user: Reference },
+    Token,
+}
+
+#[derive(Clone, Debug)]
+enum Scope {
+    Project(Reference),
+    Trust(String),
+}
+
+/// A user, a project or a domain, the way Keystone takes it.
+#[derive(Clone, Debug)]
+enum Reference {
+    Id(String),
+    Name { name: String, domain: Option<Box<Reference>> },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Password,
+    ApplicationCredential,
+    Token,
+}
+
+/// The keys that name a user or a project.
+struct Keys {
+    id: &'static str,
+    name: &'static str,
+    domain: [&'static str; 4],
+}
+
+const USER: Keys = Keys {
+    id: "user_id",
+    name: "username",
+    domain: ["user_domain_id", "user_domain_name", "domain_id", "domain_name"],
+};
+const PROJECT: Keys = Keys {
+    id: "project_id",
+    name: "project_name",
+    domain: ["project_domain_id", "project_domain_name", "domain_id", "domain_name"],
+};
+
+impl Credentials {
+    pub(super) fn choose(sources: &Sources) -> Result<Self, SettingsError> {
+        let method = Method::choose(sources)?;
+        sources.require("auth_url")?;
+        let user = || USER.find(sources).ok_or_else(|| sources.missing(USER.name));
+        let (identity, named_by) = match method {
+            Method::Password => user().map(|(user, setting)| (Identity::User(user), setting))?,
+            Method::Token => (Identity::Token, sources.require("token")?),
+            Method::ApplicationCredential => {
+                match sources.first(&["application_credential_id", "application_credential_name"]) {
+                    Some(id) if id.key.ends_with("_id") => (Identity::CredentialId(id.text.to_owned()), id),
+                    Some(name) => (Identity::CredentialName { name: name.text.to_owned(), user: user()?.0 }, name),
+                    None => return Err(sources.missing("application_credential_id")),
+                }
+            }
+        };
+        let secret = sources.require(method.secret_key())?;
+        let scope = match method {
+            Method::ApplicationCredential => refuse_other_project(sources, secret).map(|()| None)?,
+            _ => Scope::choose(sources)?,
+        };
+
+        let used = [Some(named_by), Some(secret), scope.as_ref().map(|(_, setting)| *setting)];
+        let is_used = |source: &&Source| used.iter().flatten().any(|setting| setting.source.origin == source.origin);
+        let origins: Vec<_> = sources.iter().filter(is_used).map(|source| source.origin.to_string()).collect();
+        Ok(Self {
+            identity,
+            secret: secret.text.into(),
+            scope: scope.map(|(scope, _)| scope),
+            origins: origins.join(" and "),
+        })
+    }
+
+    /// The body of `POST /auth/tokens`. It holds the secret.
+    pub fn token_request(&self) -> Value {
+        let secret = self.secret.expose_secret();
+        let (method, proof) = match &self.identity {
+            Identity::User(user) => {
+                let mut user = user.to_json();
+                user["password"] = secret.into();
+                ("password", json!({ "user": user }))
+            }
+            Identity::CredentialId(id) => ("application_credential", json!({ "id": id, "secret": secret })),
+            Identity::CredentialName { name, user } => {
+                ("application_credential", json!({ "name": name, "user": user.to_json(), "secret": secret }))
+            }
+            Identity::Token => ("token", json!({ "id": secret })),
+        };
+        let mut auth = json!({ "identity": { "methods": [method], method: proof } });
+        match &self.scope {
+            Some(Scope::Project(project)) => auth["scope"] = json!({ "project": project.to_json() }),
+            Some(Scope::Trust(id)) => auth["scope"] = json!({ "OS-TRUST:trust": { "id": id } }),
+            None => {}
+        }
+        json!({ "auth": auth })
+    }
+
+    /// The provider argument to point at when the cloud refuses these credentials.
+    pub fn attribute(&self) -> &'static str {
+        let method = match self.identity {
+            Identity::User(_) => Method::Password,
+            Identity::CredentialId(_) | Identity::CredentialName { .. } => Method::ApplicationCredential,
+            Identity::Token => Method::Token,
+        };
+        method.secret_key()
+    }
+
+    /// A noun phrase: who, in which project, and from which sources.
+    pub fn describe(&self) -> String {
+        let who = match &self.identity {
+            Identity::User(user) => format!("user {user}"),
+            Identity::CredentialId(id) => format!("application credential with id {id:?}"),
+            Identity::CredentialName { name, user } => format!("application credential {name:?} of user {user}"),
+            Identity::Token => "a token".to_owned(),
+        };
+        let scope = match (&self.scope, &self.identity) {
+            (Some(Scope::Project(project)), _) => format!(" in project {project}"),
+            (Some(Scope::Trust(id)), _) => format!(" under trust {id:?}"),
+            (None, Identity::User(_) | Identity::Token) => " with no project named".to_owned(),
+            (None, _) => String::new(),
+        };
+        format!("{who}{scope}, from {}", self.origins)
+    }
+
+    /// What must never appear in a log or a diagnostic.
+    pub fn secrets(&self) -> Vec<SecretString> {
+        vec![self.secret.clone()]
+    }
+}
+
+impl Method {
+    const ALL: [Self; 3] = [Self::Password, Self::ApplicationCredential, Self::Token];
+
+    fn secret_key(self) -> &'static str {
+        match self {
+            Self::Password => "password",
+            Self::ApplicationCredential => "application_credential_secret",
+            Self::Token => "token",
+        }
+    }
+
+    fn choose(sources: &Sources) -> Result<Self, SettingsError> {
+        let by_secret =
+            |source: &Source| Self::ALL.into_iter().find(|method| source.get(method.secret_key()).is_some());
+        // A stray OS_TOKEN or OS_PASSWORD does not change how an entry signs in; OS_AUTH_TYPE does.
+        let stored = sources.iter().find_map(|source| match source.origin {
+            Origin::Block => None,
+            Origin::Variables => source.get("auth_type").map(Self::named),
+            Origin::Entry { .. } => source.get("auth_type").map(Self::named).or(by_secret(source).map(Ok)),
+        });
+        let has_argument = |keys: &[&str]| sources.first(keys).is_some_and(|setting| setting.is_argument());
+        let has_user = has_argument(&[USER.id, USER.name]);
+
+        let given: Vec<Self> = Self::ALL.into_iter().filter(|method| has_argument(&[method.secret_key()])).collect();
+        match given[..] {
+            [one, other, ..] => {
+                let (one, other) = (one.secret_key(), other.secret_key());
+                Err(SettingsError::at(other, format!("`{one}` and `{other}` are two ways to sign in. Set only one.")))
+            }
+            // Half a login must not send the password of a federated account to Keystone.
+            [Self::Password] if !has_user => stored.transpose().map(|_| Self::Password),
+            [method] => Ok(method),
+            [] if has_argument(&["application_credential_id"]) => Ok(Self::ApplicationCredential),
+            [] if has_user => stored.transpose().map(|_| Self::Password),
+            [] => stored.unwrap_or_else(|| Ok(sources.iter().find_map(by_secret).unwrap_or(Self::Password))),
+        }
+    }
+
+    fn named(auth_type: Setting<'_>) -> Result<Self, SettingsError> {
+        match auth_type.text.to_ascii_lowercase().as_str() {
+            "password" | "v3password" => Ok(Self::Password),
+            "v3applicationcredential" => Ok(Self::ApplicationCredential),
+            "token" | "v3token" => Ok(Self::Token),
+            _ => Err(auth_type.error(format_args!(
+                "is {:?}, which Steady does not support. It signs in by password, v3applicationcredential or token.",
+                auth_type.text
+            ))),
+        }
+    }
+}
+
+/// Keystone binds an application credential to one project, so a stronger wish for a project could only be ignored.
+fn refuse_other_project(sources: &Sources, secret: Setting<'_>) -> Result<(), SettingsError> {
+    match sources.first(&[PROJECT.id, PROJECT.name]) {
+        Some(project) if project.is_argument() || sources.is_stronger(project, secret) => {
+            Err(project.error(format_args!(
+                "cannot be used with the application credential from {}, which works only in the project where it \
+                 was made. Leave the project out, or sign in another way.",
+                secret.source.origin
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Scope {
+    /// With no scope, Keystone uses the user's default project.
+    fn choose(sources: &Sources) -> Result<Option<(Self, Setting<'_>)>, SettingsError> {
+        let setting = sources.first(&["trust_id", PROJECT.id, PROJECT.name]);
+        match setting.or(sources.first(&["system_scope", "domain_id", "domain_name"])) {
+            None => Ok(None),
+            Some(trust) if trust.key == "trust_id" => Ok(Some((Self::Trust(trust.text.to_owned()), trust))),
+            Some(other) => match PROJECT.find(sources) {
+                Some((project, setting)) => Ok(Some((Self::Project(project), setting))),
+                None => Err(other.error("is set with no project, and Steady works in a project. Set `project_name`.")),
+            },
+        }
+    }
+}
+
+impl Keys {
+    fn find<'a>(&self, sources: &'a Sources) -> Option<(Reference, Setting<'a>)> {
+        let mut setting = sources.first(&[self.id, self.name])?;
+        let domain = sources.first(&self.domain);
+        // An id would ignore a domain that the provider block asks for.
+        if domain.is_some_and(|domain| domain.is_argument()) && !setting.is_argument() {
+            setting = setting.source.get(self.name).unwrap_or(setting);
+        }
+        if setting.key == self.id {
+            return Some((Reference::Id(setting.text.to_owned()), setting));
+        }
+        let domain = match domain.or(sources.first(&["default_domain_id", "default_domain_name", "default_domain"])) {
+            Some(name) if name.key.ends_with("_name") => Reference::Name { name: name.text.to_owned(), domain: None },
+            id => Reference::Id(id.map_or("default", |id| id.text).to_owned()),
+        };
+        Some((Reference::Name { name: setting.text.to_owned(), domain: Some(Box::new(domain)) }, setting))
+    }
+}
+
+impl Reference {
+    fn to_json(&self) -> Value {
+        match self {
+            Self::Id(id) => json!({ "id": id }),
+            Self::Name { name, domain: None } => json!({ "name": name }),
+            Self::Name { name, domain: Some(domain) } => json!({ "name": name, "domain": domain.to_json() }),
+        }
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id(id) => write!(f, "with id {id:?}"),
+            Self::Name { name, domain: None } => write!(f, "{name:?}"),
+            Self::Name { name, domain: Some(domain) } => write!(f, "{name:?} (domain {domain})"),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Where requests go: the identity URL, the region, the interface and the overrides.
+
+use std::collections::BTreeMap;
+
+use url::Url;
+
+use super::SettingsError;
+use super::source::Setting;
+use super::sources::Sources;
+
+/// Each service that Steady calls, with its names as `clouds.yaml` spells them in a key.
+const SERVICES: [(&str, &[&str]); 4] = [
+    ("compute", &["compute"]),
+    ("network", &["network"]),
+    ("image", &["image"]),
+    ("block-storage", &["block_storage", "volumev3", "volumev2", "volume", "block_store"]),
+];
+
+pub fn identity_url(sources: &Sources) -> Result<Url, SettingsError> {
+    let setting = sources.require("auth_url")?;
+    let mut url = parse_url(setting, sources.get("region_name").map(|region| region.text))?;
+    let path = url.path().trim_end_matches('/');
+    if path.ends_with("/v2.0") {
+        return Err(setting.error("ends in /v2.0, and Steady needs Identity v3. End it in /v3."));
+    }
+    let path = format!("{}/v3", path.strip_suffix("/v3").unwrap_or(path));
+    url.set_path(&path);
+    Ok(url)
+}
+
+pub fn region(sources: &Sources) -> Result<Option<String>, SettingsError> {
+    let region = sources.get("region_name").map(|region| region.text);
+    for (_, names) in SERVICES {
+        if let Some(own) = for_service(sources, names, &["region_name"]).filter(|own| Some(own.text) != region) {
+            return Err(own.error("gives one service a region of its own. Steady uses one region for all services."));
+        }
+    }
+    Ok(region.map(str::to_owned))
+}
+
+pub fn interface(sources: &Sources) -> Result<String, SettingsError> {
+    let Some(setting) = sources.get("interface") else { return Ok("public".to_owned()) };
+    match setting.text.trim().to_ascii_lowercase().trim_end_matches("url") {
+        name @ ("public" | "internal" | "admin") => Ok(name.to_owned()),
+        _ => Err(setting.error(format_args!("is {:?}. It must be public, internal or admin.", setting.text))),
+    }
+}
+
+pub fn overrides(sources: &Sources) -> Result<BTreeMap<String, Url>, SettingsError> {
+    let region = sources.get("region_name").map(|region| region.text);
+    let set = SERVICES.iter().filter_map(|(service, names)| {
+        Some((service, for_service(sources, names, &["endpoint_override", "endpoint"])?))
+    });
+    set.map(|(service, setting)| Ok((service.to_string(), parse_url(setting, region)?))).collect()
+}
+
+/// The key of `clouds.yaml` that stands for one key of the `endpoint_overrides` argument.
+pub fn override_key(service: &str) -> Result<String, SettingsError> {
+    let name = service.to_ascii_lowercase().replace('-', "_");
+    if SERVICES.iter().any(|(_, names)| names.contains(&name.as_str())) {
+        return Ok(format!("{name}_endpoint_override"));
+    }
+    let known = SERVICES.map(|(service, _)| service).join(", ");
+    let message = format!("`endpoint_overrides` has the key {service:?}. The services that Steady calls are: {known}.");
+    Err(SettingsError::at("endpoint_overrides", message))
+}
+
+fn for_service<'a>(sources: &'a Sources, names: &[&str], options: &[&str]) -> Option<Setting<'a>> {
+    let keys: Vec<String> =
+        options.iter().flat_map(|option| names.iter().map(move |name| format!("{name}_{option}"))).collect();
+    sources.first(&Vec::from_iter(keys.iter().map(String::as_str)))
+}
+
+/// No error quotes the text, since a URL can hold a password.
+pub fn parse_url(setting: Setting<'_>, region: Option<&str>) -> Result<Url, SettingsError> {
+    // A region goes into the host name, so it must not be able to end it.
+    let is_plain = |region: &&str| region.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    let text = match region.filter(is_plain) {
+        Some(region) => setting.text.replace("{region_name}", region),
+        None => setting.text.to_owned(),
+    };
+    if text.contains('{') || text.contains("%(") {
+        return Err(setting.error(
+            "has a placeholder that cannot be filled. Only {region_name} is, \
+             from a region made of letters, digits, dots, hyphens and underscores.",
+        ));
+    }
+    if !["http://", "https://"].iter().any(|scheme| text.trim().to_ascii_lowercase().starts_with(scheme)) {
+        return Err(setting.error("must start with https:// or http://."));
+    }
+    let url = Url::parse(&text).map_err(|cause| setting.error(format_args!("is not a URL: {cause}.")))?;
+    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
+        return Err(setting.error("must not hold a user name, a password, a query or a fragment."));
+    }
+    Ok(url)
+}
