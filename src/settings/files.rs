@@ -169,6 +169,7 @@ fn parse(bytes: &[u8]) -> Result<Document, String> {
 /// The parser's own messages quote the text at fault, which may be a password.
 fn explain(error: YamlError) -> String {
     let cause = match error {
+        YamlError::AliasError { error, .. } => return explain(*error),
         YamlError::Budget { .. }
         | YamlError::AliasReplayLimitExceeded { .. }
         | YamlError::AliasExpansionLimitExceeded { .. }

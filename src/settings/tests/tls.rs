@@ -5,6 +5,7 @@ use std::thread;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::generate_simple_self_signed;
+use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned};
@@ -35,9 +36,11 @@ impl Party {
         let verifier = client.map_or_else(WebPkiClientVerifier::no_client_auth, |client| {
             let mut roots = RootCertStore::empty();
             roots.add(client.certificate.clone()).unwrap();
-            WebPkiClientVerifier::builder(roots.into()).build().unwrap()
+            WebPkiClientVerifier::builder_with_provider(roots.into(), default_provider().into()).build().unwrap()
         });
-        let config = ServerConfig::builder()
+        let config = ServerConfig::builder_with_provider(default_provider().into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
             .with_client_cert_verifier(verifier)
             .with_single_cert(vec![self.certificate.clone()], PrivateKeyDer::Pkcs8(self.key.clone().into()))
             .unwrap();
