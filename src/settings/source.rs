@@ -9,13 +9,12 @@ use super::{Arguments, SettingsError, endpoints};
 pub type Values = BTreeMap<String, String>;
 
 /// Older spellings, each with the key that it stands for.
-const ALIASES: [(&str, &str); 7] = [
+const ALIASES: [(&str, &str); 6] = [
     ("tenant_id", "project_id"),
     ("tenant_name", "project_name"),
     ("user_name", "username"),
     ("auth_token", "token"),
     ("auth_plugin", "auth_type"),
-    ("endpoint_type", "interface"),
     ("cloud", "profile"),
 ];
 
@@ -100,6 +99,10 @@ pub fn canonical(mut values: Values) -> Values {
         if let Some(value) = values.remove(alias) {
             values.entry(key.to_owned()).or_insert(value);
         }
+    }
+    // The one older spelling that beats the newer, as in openstacksdk.
+    if let Some(interface) = values.remove("endpoint_type") {
+        values.insert("interface".to_owned(), interface);
     }
     values
 }

@@ -72,7 +72,7 @@ fn anchors_merge_keys_and_older_spellings_are_understood() {
         "
 shared: &login {auth-url: 'https://a.example/v3/', username: alice, password: p, tenant_name: first}
 clouds:
-  base: &base {auth: *login, region_name: 'one,two', endpoint_type: internalURL, networks: [{name: n}]}
+  base: &base {auth: *login, region_name: 'one,two', endpoint_type: internalURL, interface: admin, networks: [{}]}
   second: {<<: *base, auth: {<<: *login, tenant_name: second}}
   empty:
 ",
