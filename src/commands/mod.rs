@@ -1,2 +1,4 @@
 //! The subcommands.
+
 pub mod install;
+pub mod sandbox;

@@ -1,0 +1,151 @@
+//! Volumes and their types.
+
+use serde_json::{Value, json};
+
+use super::{Kind, SNAPSHOT, has_snapshots};
+use crate::sandbox::cloud::call::Call;
+use crate::sandbox::cloud::glance;
+use crate::sandbox::cloud::listing::links;
+use crate::sandbox::cloud::refusal::{Refusal, Result, refuse};
+use crate::sandbox::cloud::region::{Region, ZONE};
+use crate::sandbox::cloud::service::Service;
+use crate::sandbox::http::Reply;
+use crate::sandbox::json::Object;
+
+const DEFAULT_TYPE: &str = "__DEFAULT__";
+const TYPES: [(&str, &str); 2] =
+    [("701e0000-0000-4000-8000-000000000001", DEFAULT_TYPE), ("701e0000-0000-4000-8000-000000000002", "fast")];
+
+pub static VOLUME: Kind = Kind {
+    title: "Volume",
+    singular: "volume",
+    plural: "volumes",
+    project: "os-vol-tenant-attr:tenant_id",
+    filters: &["name", "status", "bootable", "availability_zone", "size"],
+    brief: &["id", "name", "links"],
+    table: |region| &region.volumes,
+    table_mut: |region| &mut region.volumes,
+    draft,
+    ready,
+    check_deletable,
+};
+
+pub fn draft(region: &Region, call: &Call, request: &Value) -> Result<Value> {
+    let mut volume = VOLUME.blank(region, call, request)?;
+    let source = source(region, call, request)?;
+    let least = source.number("size");
+    let Some(size) = request.number("size").or(least).filter(|size| *size > 0) else {
+        refuse!(400, "Invalid input for field/attribute size. It must be an integer greater than 0.");
+    };
+    if least.is_some_and(|least| size < least) {
+        refuse!(
+            400,
+            "Invalid input received: Volume size '{size}'GB cannot be smaller than its source's {}GB.",
+            source["size"]
+        );
+    }
+    if let Some(zone) = request.given("availability_zone").filter(|zone| *zone != ZONE) {
+        refuse!(400, "Availability zone '{zone}' is invalid.");
+    }
+    let (_, kind) = find_type(request.given("volume_type").or(source.given("volume_type")).unwrap_or(DEFAULT_TYPE))?;
+    let root = Service::Volume.root(call.url, region.site);
+    volume.merge(json!({
+        "size": size, "volume_type": kind, "availability_zone": ZONE, "attachments": [], "bootable": "false",
+        "snapshot_id": request.given("snapshot_id"), "source_volid": request.given("source_volid"),
+        "encrypted": false, "multiattach": false, "replication_status": null, "consistencygroup_id": null, "group_id": null,
+        "links": links(&root, "v3", &format!("{}/volumes/{}", call.caller().project, volume.text("id"))),
+    }));
+    if let Some(image) = source.get("volume_image_metadata") {
+        volume.set("volume_image_metadata", image.clone());
+    }
+    Ok(volume)
+}
+
+/// What a new volume inherits, in the fields of a volume.
+fn source(region: &Region, call: &Call, request: &Value) -> Result<Value> {
+    match ["imageRef", "snapshot_id", "source_volid"].map(|field| request.given(field)) {
+        [None, None, None] => Ok(Value::Null),
+        [Some(id), None, None] => match glance::find(region, call.caller(), id) {
+            Ok(image) if image["status"] == "active" => {
+                Ok(json!({"volume_image_metadata": {"image_id": id, "image_name": image.text("name")}}))
+            }
+            _ => refuse!(400, "Invalid image identifier or unable to access requested image."),
+        },
+        [None, Some(id), None] => {
+            let snapshot = SNAPSHOT.find(region, call.caller(), id)?;
+            if snapshot["status"] != "available" {
+                refuse!(400, "Invalid snapshot: Originating snapshot status must be one of 'available' values");
+            }
+            let mut origin = VOLUME.find(region, call.caller(), snapshot.text("volume_id"))?.clone();
+            origin.set("size", snapshot["size"].clone());
+            Ok(origin)
+        }
+        [None, None, Some(id)] => VOLUME.find(region, call.caller(), id).cloned(),
+        _ => refuse!(400, "Invalid input received: May specify only one of snapshot, imageRef or source volume"),
+    }
+}
+
+pub fn ready(volume: &Value) -> Value {
+    json!({"status": "available", "bootable": volume.get("volume_image_metadata").is_some().to_string()})
+}
+
+fn check_deletable(region: &Region, volume: &Value) -> Result<()> {
+    if volume["status"] != "available" || has_snapshots(region, volume.text("id")) {
+        refuse!(
+            400,
+            "Invalid volume: Volume status must be available or error or error_restoring or error_extending or error_managing and must not be migrating, attached, belong to a group, have snapshots, awaiting a transfer, or be disassociated from snapshots after volume transfer."
+        );
+    }
+    Ok(())
+}
+
+pub fn act(region: &mut Region, call: &Call, id: &str) -> Result<Reply> {
+    let volume = VOLUME.find(region, call.caller(), id)?.clone();
+    let (action, argument) = call.action()?;
+    match action.as_str() {
+        "os-extend" => extend(region, call, &volume, argument.number("new_size").unwrap_or(0)),
+        "os-set_bootable" => {
+            VOLUME.set(region, id, json!({"bootable": argument.flag("bootable").to_string()}));
+            Ok(Reply::empty(200))
+        }
+        _ => refuse!(400, "There is no such action: {action}"),
+    }
+}
+
+fn extend(region: &mut Region, call: &Call, volume: &Value, size: u64) -> Result<Reply> {
+    let (id, status) = (volume.text("id").to_owned(), volume.text("status"));
+    if volume.number("size").is_some_and(|current| size <= current) {
+        refuse!(
+            400,
+            "Invalid input received: New size for extend must be greater than current size. (current: {}, extended: {size}).",
+            volume["size"]
+        );
+    }
+    if !(status == "available" || status == "in-use" && call.version >= 42) {
+        refuse!(
+            400,
+            "Invalid volume: Volume {id} status must be '{{'status': 'available'}}' to extend, currently {status}."
+        );
+    }
+    VOLUME.set(region, &id, json!({"status": "extending"}));
+    region.after(call.settings().action_time(), move |region| {
+        let is_free = region.volumes.get(&id).is_some_and(|volume| volume.list("attachments").is_empty());
+        VOLUME.set(region, &id, json!({"size": size, "status": if is_free { "available" } else { "in-use" }}));
+    });
+    Ok(Reply::empty(202))
+}
+
+fn find_type(wanted: &str) -> Result<(&'static str, &'static str)> {
+    let found = TYPES.into_iter().find(|(id, name)| [*id, *name].contains(&wanted));
+    found.ok_or_else(|| Refusal::new(404, format!("Volume type with name {wanted} could not be found.")))
+}
+
+pub fn types(path: &[&str]) -> Result<Reply> {
+    let view = |(id, name): (&str, &str)| json!({"id": id, "name": name, "description": "", "extra_specs": {}, "is_public": true, "os-volume-type-access:is_public": true});
+    match path {
+        [] => Ok(Reply::wrapped(200, "volume_types", Value::from_iter(TYPES.map(view)))),
+        ["default"] => types(&[DEFAULT_TYPE]),
+        [id] => Ok(Reply::wrapped(200, "volume_type", view(find_type(id)?))),
+        _ => Err(Refusal::no_such_path()),
+    }
+}

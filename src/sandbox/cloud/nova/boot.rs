@@ -1,0 +1,175 @@
+//! Creating a server: what is refused at once, and the build that follows.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::disks::{self, DiskOrder};
+use super::interfaces::{self, Wish};
+use super::server::{Server, State, Task};
+use super::view::Viewer;
+use super::{Mishap, flavors, key_pairs, schema, security_groups};
+use crate::sandbox::cloud::call::{Actor, Call};
+use crate::sandbox::cloud::refusal::{Result, refuse};
+use crate::sandbox::cloud::region::{Region, ZONE};
+use crate::sandbox::cloud::{glance, new_id};
+use crate::sandbox::http::Reply;
+use crate::sandbox::json::Object;
+
+#[rustfmt::skip]
+const FIELDS: &[(&str, u32)] = &[
+    ("name", 1), ("imageRef", 1), ("flavorRef", 1), ("adminPass", 1), ("metadata", 1), ("networks", 1),
+    ("OS-DCF:diskConfig", 1), ("accessIPv4", 1), ("accessIPv6", 1), ("availability_zone", 1), ("config_drive", 1),
+    ("block_device_mapping_v2", 1), ("key_name", 1), ("min_count", 1), ("max_count", 1), ("security_groups", 1),
+    ("user_data", 1), ("description", 19), ("tags", 52), ("trusted_image_certificates", 63), ("hostname", 90),
+];
+
+/// What a build is to do.
+struct Order {
+    actor: Actor,
+    networks: Vec<Wish>,
+    security_groups: Vec<String>,
+    disks: Vec<DiskOrder>,
+    time: Duration,
+    failure: Option<String>,
+}
+
+pub fn create(region: &mut Region, call: &Call) -> Result<Reply> {
+    let request = call.body("server")?;
+    schema::check_fields(call, "server", &request, FIELDS)?;
+    let mut server = describe(region, call, &request)?;
+    let order = order(region, call, &request, &server)?;
+    let (used, quota) = (region.servers.count(server.owner.project), call.settings().server_quota);
+    if used >= quota {
+        refuse!(403, "Quota exceeded for instances: Requested 1, but already used {used} of {quota} instances");
+    }
+
+    let groups = request.get("security_groups").cloned().unwrap_or_else(|| json!([{"name": "default"}]));
+    let accepted = json!({
+        "id": server.id, "links": Viewer::of(region, call).links(&server), "security_groups": groups,
+        "OS-DCF:diskConfig": "MANUAL", "adminPass": request.given("adminPass").unwrap_or("sandbox"),
+    });
+    if call.mishap != Some(Mishap::Discard) {
+        server.record("create", call, region.now);
+        disks::reserve(region, &mut server, &order.disks);
+        server.begin(region, Some(Task("scheduling", None)), order.time / 2, |region, server| {
+            spawn(region, server, order)
+        });
+        region.servers.add(server);
+    }
+    Ok(Reply::wrapped(202, "server", accepted))
+}
+
+/// Ports and volumes come halfway through the build.
+fn spawn(region: &mut Region, server: &mut Server, order: Order) {
+    let plug = |wish| interfaces::plug(region, server, &order.actor, wish, &order.security_groups).map(drop);
+    if order.networks.iter().try_for_each(plug).is_err() {
+        let why =
+            format!("Build of instance {} aborted: Failed to allocate the network(s), not rescheduling.", server.id);
+        return fail(region, server, why);
+    }
+    disks::provide(region, server, order.disks);
+    server.begin(region, Some(Task("spawning", None)), order.time / 2, |region, server| match order.failure {
+        Some(why) => fail(region, server, why),
+        None => (server.state, server.launched) = (State::Active, Some(region.now)),
+    });
+}
+
+fn fail(region: &mut Region, server: &mut Server, why: String) {
+    interfaces::unplug_all(region, server);
+    disks::let_go(region, server);
+    server.record_failure("create");
+    (server.state, server.fault) = (State::Error, Some(why));
+}
+
+fn describe(region: &Region, call: &Call, request: &Value) -> Result<Server> {
+    if ["min_count", "max_count"].iter().any(|count| request.number(count).is_some_and(|count| count != 1)) {
+        refuse!(400, "The sandbox makes one server a request.");
+    }
+    let name = schema::name(request)?;
+    let hostname =
+        name.to_lowercase().replace([' ', '_', '.'], "-").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
+    Ok(Server {
+        id: new_id(),
+        owner: call.caller(),
+        name,
+        hostname: request.given("hostname").map_or(hostname, Into::into),
+        description: request.given("description").map(Into::into),
+        flavor: flavors::named_in(request)?,
+        image: request.given("imageRef").map(|image| bootable_image(region, call, image)).transpose()?,
+        key_name: key_pairs::named_in(region, call, request)?,
+        user_data: schema::user_data(request)?,
+        metadata: schema::metadata(&request["metadata"])?,
+        tags: schema::tags(request.strings("tags"))?,
+        pinned_zone: request.given("availability_zone").map(|zone| known_zone(call, zone)).transpose()?,
+        config_drive: request.flag("config_drive"),
+        group: hinted_group(region, call)?,
+        own_ports: Vec::new(),
+        disks: Vec::new(),
+        state: State::Building,
+        task: None,
+        turn: 0,
+        lock: None,
+        fault: None,
+        resized_from: None,
+        created: region.now,
+        updated: region.now,
+        launched: None,
+        history: Vec::new(),
+        reboots: 0,
+        rebuilds: 0,
+    })
+}
+
+fn order(region: &Region, call: &Call, request: &Value, server: &Server) -> Result<Order> {
+    let disks = disks::order(region, call, request.list("block_device_mapping_v2"))?;
+    if server.image.is_none() && !disks.iter().any(|disk| disk.boots) {
+        refuse!(400, "Missing imageRef attribute");
+    }
+    let groups =
+        request.list("security_groups").iter().map(|group| security_groups::find(region, call, group.text("name")));
+    let seconds = server.metadata.text("build_seconds").parse().ok();
+    let failure = match (call.mishap, server.metadata.given("fail_build")) {
+        (Some(Mishap::FailBuild), _) => Some("No valid host was found. ".into()),
+        (_, reason) => reason.map(|reason| format!("Build of instance {} aborted: {reason}", server.id)),
+    };
+    let security_groups: Vec<_> = groups.collect::<Result<_>>()?;
+    Ok(Order {
+        actor: call.actor.clone(),
+        networks: interfaces::wishes(region, call, &request["networks"])?,
+        security_groups,
+        disks,
+        time: seconds
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+            .unwrap_or(call.settings().build_seconds.0),
+        failure,
+    })
+}
+
+pub fn bootable_image(region: &Region, call: &Call, id: &str) -> Result<String> {
+    match glance::find(region, call.caller(), id) {
+        Ok(image) if image["status"] == "active" => Ok(id.into()),
+        Ok(_) => refuse!(400, "Image {id} is not active."),
+        Err(_) => refuse!(400, "Can not find requested image"),
+    }
+}
+
+fn known_zone(call: &Call, zone: &str) -> Result<String> {
+    match zone.split_once(':') {
+        Some(_) if !call.caller().admin => {
+            refuse!(403, "Policy doesn't allow os_compute_api:servers:create:forced_host to be performed.")
+        }
+        None if zone != ZONE => refuse!(400, "The requested availability zone is not available"),
+        _ => Ok(ZONE.into()),
+    }
+}
+
+fn hinted_group(region: &Region, call: &Call) -> Result<Option<String>> {
+    let body = call.json()?;
+    let group =
+        ["os:scheduler_hints", "OS-SCH-HNT:scheduler_hints"].iter().find_map(|hints| body[hints].given("group"));
+    match group {
+        Some(id) if region.server_groups.get(id).is_none() => refuse!(400, "Instance group {id} could not be found."),
+        group => Ok(group.map(Into::into)),
+    }
+}

@@ -1,0 +1,123 @@
+//! The ways in which real clouds differ, changeable while the sandbox runs.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::clock::Seconds;
+use super::cloud::{MEMBER_NAME, PASSWORD};
+use super::json::Object;
+
+const NEWEST_NOVA: u32 = 100;
+const PAGE_SIZE: NonZeroUsize = NonZeroUsize::new(1000).unwrap();
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub nova_max_version: NovaVersion,
+    pub page_size: NonZeroUsize,
+    pub catalog: Catalog,
+    pub extensions_off: Vec<Extension>,
+    pub cell_down: bool,
+    pub auto_confirm_resize: bool,
+    pub soft_delete: bool,
+    pub shuffle_interfaces: bool,
+    pub server_quota: usize,
+    pub address_quota: usize,
+    pub addresses_exhausted: bool,
+    pub build_seconds: Seconds,
+    delete_seconds: Option<Seconds>,
+    action_seconds: Option<Seconds>,
+    pub token_seconds: Seconds,
+    pub username: String,
+    pub password: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Catalog {
+    Unversioned,
+    Versioned,
+    Full,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extension {
+    Tags,
+    PortSecurity,
+    Router,
+}
+
+/// The part of a microversion after `2.`.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct NovaVersion(pub u32);
+
+impl Settings {
+    pub fn new(build_seconds: Seconds) -> Self {
+        Self {
+            nova_max_version: NovaVersion(NEWEST_NOVA),
+            page_size: PAGE_SIZE,
+            catalog: Catalog::Versioned,
+            extensions_off: Vec::new(),
+            cell_down: false,
+            auto_confirm_resize: false,
+            soft_delete: false,
+            shuffle_interfaces: false,
+            server_quota: 2000,
+            address_quota: 2000,
+            addresses_exhausted: false,
+            build_seconds,
+            delete_seconds: None,
+            action_seconds: None,
+            token_seconds: Seconds(Duration::from_hours(1)),
+            username: MEMBER_NAME.into(),
+            password: PASSWORD.into(),
+        }
+    }
+
+    pub fn patched(&self, changes: Map<String, Value>) -> Result<Self, String> {
+        let mut all = serde_json::to_value(self).map_err(|error| error.to_string())?;
+        // One at a time, so that an error can name its setting.
+        for (name, value) in changes {
+            all.set(&name, value);
+            Self::deserialize(&all).map_err(|error| format!("{name}: {error}"))?;
+        }
+        Self::deserialize(all).map_err(|error| error.to_string())
+    }
+
+    pub fn delete_time(&self) -> Duration {
+        self.or_share_of_build(self.delete_seconds)
+    }
+
+    pub fn action_time(&self) -> Duration {
+        self.or_share_of_build(self.action_seconds)
+    }
+
+    pub fn lacks(&self, extension: Extension) -> bool {
+        self.extensions_off.contains(&extension)
+    }
+
+    fn or_share_of_build(&self, chosen: Option<Seconds>) -> Duration {
+        chosen.map_or(self.build_seconds.0 / 4, |seconds| seconds.0)
+    }
+}
+
+impl TryFrom<String> for NovaVersion {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let minor = text.strip_prefix("2.").and_then(|minor| minor.parse().ok());
+        let known = minor.filter(|minor| (1..=NEWEST_NOVA).contains(minor));
+        known.map(Self).ok_or_else(|| format!("{text:?} is not a microversion from 2.1 to 2.{NEWEST_NOVA}"))
+    }
+}
+
+impl From<NovaVersion> for String {
+    fn from(version: NovaVersion) -> Self {
+        format!("2.{}", version.0)
+    }
+}
