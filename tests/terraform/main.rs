@@ -1,0 +1,7 @@
+//! The provider under the real `terraform` and `tofu`. It is one test binary, because linking is slow.
+//!
+//! Tests in a module named `any_cloud` use `Cloud::any`, and `make test-cloud` runs them on a real cloud.
+#![cfg(unix)]
+
+#[allow(dead_code, unused_imports)]
+mod support;
