@@ -3,5 +3,11 @@
 //! Tests in a module named `any_cloud` use `Cloud::any`, and `make test-cloud` runs them on a real cloud.
 #![cfg(unix)]
 
-#[allow(dead_code, unused_imports)]
+#[allow(dead_code)]
 mod support;
+
+mod bad_input;
+mod install;
+mod lifecycle;
+mod mutual_tls;
+mod sign_in;
