@@ -1,0 +1,94 @@
+//! A Terraform value of any type.
+
+use std::collections::BTreeMap;
+
+/// Sets are lists and objects are maps; the schema tells them apart.
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(untagged)]
+pub enum Dynamic {
+    #[default]
+    Null,
+    /// Known only after apply.
+    #[serde(skip)]
+    Unknown,
+    Bool(bool),
+    Number(f64),
+    Text(String),
+    List(Vec<Dynamic>),
+    Map(BTreeMap<String, Dynamic>),
+}
+
+impl Dynamic {
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_wholly_known(&self) -> bool {
+        match self {
+            Self::Unknown => false,
+            Self::List(items) => items.iter().all(Self::is_wholly_known),
+            Self::Map(entries) => entries.values().all(Self::is_wholly_known),
+            _ => true,
+        }
+    }
+
+    /// The named entry. Everything inside a null is null, and inside an unknown, unknown.
+    pub fn get(&self, name: &str) -> &Self {
+        match self {
+            Self::Map(entries) => entries.get(name).unwrap_or(&Self::Null),
+            Self::Unknown => self,
+            _ => &Self::Null,
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: Self) {
+        if let Self::Map(entries) = self {
+            entries.insert(name.to_owned(), value);
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Replaces each unknown part with the same part of `actual`.
+    pub fn filled_from(self, actual: &Self) -> Self {
+        match (self, actual) {
+            (Self::Unknown, _) => actual.clone(),
+            (Self::Map(entries), _) => Self::Map(
+                entries
+                    .into_iter()
+                    .map(|(name, value)| {
+                        let value = value.filled_from(actual.get(&name));
+                        (name, value)
+                    })
+                    .collect(),
+            ),
+            (Self::List(items), Self::List(actual)) if items.len() == actual.len() => {
+                Self::List(items.into_iter().zip(actual).map(|(item, actual)| item.filled_from(actual)).collect())
+            }
+            (known, _) => known,
+        }
+    }
+}
+
+impl From<&str> for Dynamic {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<bool> for Dynamic {
+    fn from(flag: bool) -> Self {
+        Self::Bool(flag)
+    }
+}
+
+impl<const N: usize> From<[&str; N]> for Dynamic {
+    fn from(texts: [&str; N]) -> Self {
+        Self::List(texts.map(Self::from).into())
+    }
+}

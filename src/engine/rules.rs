@@ -1,0 +1,104 @@
+//! Checks on one attribute's value. Each describes itself, for both the error and the docs.
+
+use std::{ops::RangeInclusive, sync::Arc};
+
+use super::Dynamic;
+
+/// Gives the reason why a known value is refused.
+type Check = dyn Fn(&Dynamic) -> Result<(), String> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Rule {
+    /// Completes the sentence "The value must …".
+    pub demand: String,
+    check: Arc<Check>,
+}
+
+impl Rule {
+    pub fn new(
+        demand: impl Into<String>,
+        check: impl Fn(&Dynamic) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { demand: demand.into(), check: Arc::new(check) }
+    }
+
+    /// A rule for text, whose error quotes the text.
+    pub fn text(demand: impl Into<String>, accepts: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self::new(demand, move |value| match value.as_text() {
+            Some(text) if !accepts(text) => Err(format!("got {text:?}")),
+            _ => Ok(()),
+        })
+    }
+
+    pub(super) fn check(&self, value: &Dynamic) -> Result<(), String> {
+        (self.check)(value)
+    }
+
+    /// Applies this rule to each element of a collection.
+    pub fn for_each_element(self) -> Self {
+        Self::new(format!("have only elements that {}", self.plural_demand()), move |value| match value {
+            Dynamic::List(items) => items.iter().try_for_each(|item| self.check(item)),
+            Dynamic::Map(entries) => entries
+                .iter()
+                .try_for_each(|(key, value)| self.check(value).map_err(|reason| format!("{reason} for {key:?}"))),
+            _ => Ok(()),
+        })
+    }
+
+    pub fn for_each_key(self) -> Self {
+        Self::new(format!("have only keys that {}", self.plural_demand()), move |value| match value {
+            Dynamic::Map(entries) => entries.keys().try_for_each(|key| self.check(&key.as_str().into())),
+            _ => Ok(()),
+        })
+    }
+
+    fn plural_demand(&self) -> String {
+        self.demand.strip_prefix("be ").map_or_else(|| self.demand.clone(), |rest| format!("are {rest}"))
+    }
+}
+
+fn counted(allowed: RangeInclusive<usize>, unit: &str, count: fn(&Dynamic) -> Option<usize>) -> Rule {
+    let demand = match (allowed.start(), allowed.end()) {
+        (0, most) => format!("have at most {most} {unit}"),
+        (least, most) => format!("have {least} to {most} {unit}"),
+    };
+    Rule::new(demand, move |value| match count(value) {
+        Some(count) if !allowed.contains(&count) => Err(format!("got {count}")),
+        _ => Ok(()),
+    })
+}
+
+pub fn characters(allowed: RangeInclusive<usize>) -> Rule {
+    counted(allowed, "characters", |value| Some(value.as_text()?.chars().count()))
+}
+
+pub fn bytes(allowed: RangeInclusive<usize>) -> Rule {
+    counted(allowed, "bytes", |value| Some(value.as_text()?.len()))
+}
+
+pub fn elements(allowed: RangeInclusive<usize>) -> Rule {
+    counted(allowed, "elements", |value| match value {
+        Dynamic::List(items) => Some(items.len()),
+        Dynamic::Map(entries) => Some(entries.len()),
+        _ => None,
+    })
+}
+
+pub fn between(least: f64, most: f64) -> Rule {
+    Rule::new(format!("be from {least} to {most}"), move |value| match value {
+        Dynamic::Number(number) if !(least..=most).contains(number) => Err(format!("got {number}")),
+        _ => Ok(()),
+    })
+}
+
+pub fn one_of(choices: &'static [&'static str]) -> Rule {
+    Rule::text(format!("be one of `{}`", choices.join("`, `")), |text| choices.contains(&text))
+}
+
+pub fn not_empty() -> Rule {
+    Rule::text("be more than white space", |text| !text.trim().is_empty())
+}
+
+pub fn ip_address() -> Rule {
+    Rule::text("be an IP address", |text| text.parse::<std::net::IpAddr>().is_ok())
+}

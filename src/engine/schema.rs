@@ -1,0 +1,194 @@
+//! The one declaration of an attribute, from which its schema, validation, plan and docs follow.
+
+use std::collections::BTreeMap;
+
+use super::{Dynamic, rules::Rule};
+
+#[derive(Clone)]
+pub enum Type {
+    Text,
+    Bool,
+    Number,
+    Integer,
+    List(Box<Type>),
+    Set(Box<Type>),
+    Map(Box<Type>),
+    Object(Vec<Attribute>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Presence {
+    Required,
+    Optional,
+    /// Left out, it takes its default or else what the cloud chose.
+    OptionalComputed,
+    Computed,
+}
+
+#[derive(Clone)]
+pub struct Attribute {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub kind: Type,
+    pub presence: Presence,
+    pub default: Option<Dynamic>,
+    pub forces_replacement: bool,
+    /// Whether any update may change this computed value.
+    pub volatile: bool,
+    /// The arguments whose change may change this computed value.
+    pub follows: &'static [&'static str],
+    pub sensitive: bool,
+    pub write_only: bool,
+    /// Written as `name {}`, with no equals sign.
+    pub block: bool,
+    pub rules: Vec<Rule>,
+    pub conflicts: &'static [&'static str],
+}
+
+pub fn required() -> Attribute {
+    Attribute::new(Presence::Required)
+}
+
+pub fn optional() -> Attribute {
+    Attribute::new(Presence::Optional)
+}
+
+/// Keeps its value through updates, unless it is `volatile` or `follows` an argument that changes.
+pub fn computed() -> Attribute {
+    Attribute::new(Presence::Computed)
+}
+
+impl Attribute {
+    fn new(presence: Presence) -> Self {
+        Self {
+            name: "",
+            description: "",
+            kind: Type::Text,
+            presence,
+            default: None,
+            forces_replacement: false,
+            volatile: false,
+            follows: &[],
+            sensitive: false,
+            write_only: false,
+            block: false,
+            rules: Vec::new(),
+            conflicts: &[],
+        }
+    }
+
+    pub fn or_computed(self) -> Self {
+        Self { presence: Presence::OptionalComputed, ..self }
+    }
+
+    pub fn default(self, value: impl Into<Dynamic>) -> Self {
+        Self { default: Some(value.into()), ..self.or_computed() }
+    }
+
+    pub fn default_empty_set(self) -> Self {
+        self.default(Dynamic::List(Vec::new()))
+    }
+
+    pub fn default_empty_map(self) -> Self {
+        self.default(Dynamic::Map(BTreeMap::new()))
+    }
+
+    pub fn forces_replacement(self) -> Self {
+        Self { forces_replacement: true, ..self }
+    }
+
+    pub fn volatile(self) -> Self {
+        Self { volatile: true, ..self }
+    }
+
+    pub fn follows(self, follows: &'static [&'static str]) -> Self {
+        Self { follows, ..self }
+    }
+
+    pub fn sensitive(self) -> Self {
+        Self { sensitive: true, ..self }
+    }
+
+    pub fn write_only(self) -> Self {
+        Self { write_only: true, ..self }
+    }
+
+    pub fn block(self) -> Self {
+        Self { block: true, ..self }
+    }
+
+    pub fn conflicts_with(self, conflicts: &'static [&'static str]) -> Self {
+        Self { conflicts, ..self }
+    }
+
+    pub fn rule(mut self, rule: Rule) -> Self {
+        self.rules.push(rule);
+        self
+    }
+}
+
+/// A resource's attributes as a data source reports them.
+pub fn observed(attributes: Vec<Attribute>) -> Vec<Attribute> {
+    let readable = attributes.into_iter().filter(|attribute| !attribute.write_only && !attribute.block);
+    let observe = |Attribute { name, description, sensitive, kind, .. }| Attribute {
+        name,
+        description,
+        sensitive,
+        kind: kind.observed(),
+        ..computed()
+    };
+    readable.map(observe).collect()
+}
+
+impl Type {
+    fn observed(self) -> Self {
+        match self {
+            Self::List(item) => Self::List(Box::new(item.observed())),
+            Self::Object(attributes) => Self::Object(observed(attributes)),
+            other => other,
+        }
+    }
+
+    fn conform(&self, value: Dynamic) -> Dynamic {
+        match (self, value) {
+            (_, Dynamic::Unknown) => Dynamic::Null,
+            (Self::Object(attributes), value) => conform_object(attributes, value),
+            (Self::List(item) | Self::Set(item), Dynamic::List(items)) => {
+                Dynamic::List(items.into_iter().map(|value| item.conform(value)).collect())
+            }
+            (_, value) => value,
+        }
+    }
+}
+
+pub struct Schema {
+    /// The format of saved state. Adding an attribute does not change it: old state reads it as null.
+    pub version: i64,
+    pub description: &'static str,
+    pub attributes: Vec<Attribute>,
+}
+
+impl Schema {
+    /// Makes a value fit to be saved: exactly the declared attributes, nothing unknown, nothing write-only.
+    pub fn conform(&self, value: Dynamic) -> Dynamic {
+        conform_object(&self.attributes, value)
+    }
+
+    /// Adds the arguments that never enter a plan.
+    pub(super) fn with_write_only(&self, mut planned: Dynamic, config: &Dynamic) -> Dynamic {
+        for attribute in self.attributes.iter().filter(|attribute| attribute.write_only) {
+            planned.set(attribute.name, config.get(attribute.name).clone());
+        }
+        planned
+    }
+}
+
+fn conform_object(attributes: &[Attribute], value: Dynamic) -> Dynamic {
+    let Dynamic::Map(mut entries) = value else { return Dynamic::Null };
+    let conformed = attributes.iter().map(|attribute| {
+        let (name, value) =
+            entries.remove_entry(attribute.name).unwrap_or_else(|| (attribute.name.into(), Dynamic::Null));
+        (name, if attribute.write_only { Dynamic::Null } else { attribute.kind.conform(value) })
+    });
+    Dynamic::Map(conformed.collect())
+}

@@ -1,0 +1,48 @@
+//! Checks a configuration against its schema's rules.
+
+use tf_provider::{AttributePath, Diagnostics};
+
+use super::{Attribute, Dynamic, Schema, Type};
+
+impl Schema {
+    pub(super) fn validate(&self, config: &Dynamic, diagnostics: &mut Diagnostics) {
+        validate_object(&self.attributes, config, &AttributePath::root(), diagnostics);
+    }
+}
+
+fn validate_object(attributes: &[Attribute], object: &Dynamic, parent: &AttributePath, diagnostics: &mut Diagnostics) {
+    let is_set = |name: &str| !matches!(object.get(name), Dynamic::Null | Dynamic::Unknown);
+    for attribute in attributes.iter().filter(|attribute| is_set(attribute.name)) {
+        let (name, value) = (attribute.name, object.get(attribute.name));
+        let path = parent.clone().attribute(name);
+        let mut refuse = |problem: String| {
+            diagnostics.error(format!("Invalid {name}"), format!("`{name}` must {problem}."), path.clone());
+        };
+        for rule in &attribute.rules {
+            if let Err(reason) = rule.check(value) {
+                refuse(format!("{}; {reason}", rule.demand));
+            }
+        }
+        if let Some(other) = attribute.conflicts.iter().find(|other| is_set(other)) {
+            refuse(format!("not be set together with `{other}`"));
+        }
+        match (&attribute.kind, value) {
+            (Type::Integer, Dynamic::Number(number)) if number.fract() != 0.0 => {
+                refuse(format!("be a whole number; got {number}"));
+            }
+            (_, Dynamic::List(items)) if items.iter().any(Dynamic::is_null) => refuse("have no null element".into()),
+            (Type::Map(_), Dynamic::Map(entries)) if entries.values().any(Dynamic::is_null) => {
+                refuse("have no null element".into());
+            }
+            (Type::Object(nested), _) => validate_object(nested, value, &path, diagnostics),
+            (Type::List(item), Dynamic::List(items)) => {
+                if let Type::Object(nested) = &**item {
+                    for (index, item) in (0i64..).zip(items) {
+                        validate_object(nested, item, &path.clone().index(index), diagnostics);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
