@@ -1,0 +1,142 @@
+//! Values, paths and diagnostics, to and from the wire.
+
+use rmpv::Value as Packed;
+use tf_provider::{AttributePath, AttributePathStep, Diagnostic, Diagnostics};
+use tonic::Status;
+
+use super::wire::{self, diagnostic::Severity, path::step::Selector};
+use crate::engine::Dynamic;
+
+/// Far deeper than any schema nests.
+const DEEPEST: usize = 64;
+
+pub fn decode(encoded: Option<wire::Encoded>) -> tonic::Result<Dynamic> {
+    let wire::Encoded { msgpack, json } = encoded.unwrap_or_default();
+    if msgpack.is_empty() {
+        return decode_json(&json);
+    }
+    unpack(rmpv::decode::read_value_with_max_depth(&mut msgpack.as_slice(), DEEPEST).map_err(unreadable)?)
+}
+
+pub fn decode_json(json: &[u8]) -> tonic::Result<Dynamic> {
+    if json.is_empty() { Ok(Dynamic::Null) } else { serde_json::from_slice(json).map_err(unreadable) }
+}
+
+pub fn encode(value: Dynamic) -> tonic::Result<wire::Encoded> {
+    let mut msgpack = Vec::new();
+    rmpv::encode::write_value(&mut msgpack, &pack(value)).map_err(|error| Status::internal(error.to_string()))?;
+    Ok(wire::Encoded { msgpack, json: Vec::new() })
+}
+
+fn unreadable(reason: impl std::fmt::Display) -> Status {
+    Status::invalid_argument(format!("cannot decode a value: {reason}"))
+}
+
+fn unpack(packed: Packed) -> tonic::Result<Dynamic> {
+    let text = |packed| String::try_from(packed).map_err(|_| unreadable("expected UTF-8 text"));
+    Ok(match packed {
+        Packed::Nil => Dynamic::Null,
+        // Every extension is an unknown value. Those that carry refinements may be taken as plain ones.
+        Packed::Ext(..) => Dynamic::Unknown,
+        Packed::Boolean(flag) => Dynamic::Bool(flag),
+        Packed::Array(items) => Dynamic::List(items.into_iter().map(unpack).collect::<tonic::Result<_>>()?),
+        Packed::Map(entries) => Dynamic::Map(
+            entries.into_iter().map(|(key, value)| Ok((text(key)?, unpack(value)?))).collect::<tonic::Result<_>>()?,
+        ),
+        other => match other.as_f64() {
+            Some(number) => Dynamic::Number(number),
+            None => Dynamic::Text(text(other)?),
+        },
+    })
+}
+
+fn pack(value: Dynamic) -> Packed {
+    match value {
+        Dynamic::Null => Packed::Nil,
+        Dynamic::Unknown => Packed::Ext(0, vec![0]),
+        Dynamic::Bool(flag) => flag.into(),
+        Dynamic::Number(number) if number as i64 as f64 == number => (number as i64).into(),
+        Dynamic::Number(number) => number.into(),
+        Dynamic::Text(text) => text.into(),
+        Dynamic::List(items) => items.into_iter().map(pack).collect(),
+        Dynamic::Map(entries) => {
+            Packed::Map(entries.into_iter().map(|(key, value)| (key.into(), pack(value))).collect())
+        }
+    }
+}
+
+pub fn path(path: AttributePath) -> wire::Path {
+    let steps = path.steps.into_iter().map(|step| match step {
+        AttributePathStep::Attribute(name) => Selector::Attribute(name.into()),
+        AttributePathStep::Key(key) => Selector::Key(key.into()),
+        AttributePathStep::Index(index) => Selector::Index(index),
+    });
+    wire::Path { steps: steps.map(|selector| wire::path::Step { selector: Some(selector) }).collect() }
+}
+
+pub fn diagnostics(diagnostics: Diagnostics) -> Vec<wire::Diagnostic> {
+    let convert = |severity: Severity| {
+        move |diagnostic: Diagnostic| wire::Diagnostic {
+            severity: severity.into(),
+            summary: diagnostic.summary.into(),
+            detail: diagnostic.detail.into(),
+            path: (!diagnostic.attribute.steps.is_empty()).then(|| path(diagnostic.attribute)),
+        }
+    };
+    let errors = diagnostics.errors.into_iter().map(convert(Severity::Error));
+    errors.chain(diagnostics.warnings.into_iter().map(convert(Severity::Warning))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection, prelude::*};
+
+    use super::*;
+
+    fn values() -> impl Strategy<Value = Dynamic> {
+        let leaves = prop_oneof![
+            Just(Dynamic::Null),
+            Just(Dynamic::Unknown),
+            any::<bool>().prop_map(Dynamic::Bool),
+            any::<i32>().prop_map(|number| Dynamic::Number(number.into())),
+            (-1e30..1e30).prop_map(Dynamic::Number),
+            any::<String>().prop_map(Dynamic::Text),
+        ];
+        leaves.prop_recursive(4, 32, 4, |inner| {
+            prop_oneof![
+                collection::vec(inner.clone(), 0..4).prop_map(Dynamic::List),
+                collection::btree_map(any::<String>(), inner, 0..4).prop_map(Dynamic::Map),
+            ]
+        })
+    }
+
+    fn packed(msgpack: Vec<u8>) -> tonic::Result<Dynamic> {
+        decode(Some(wire::Encoded { msgpack, json: Vec::new() }))
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_value_survives_the_wire(value in values()) {
+            prop_assert_eq!(decode(Some(encode(value.clone())?))?, value);
+        }
+
+        #[test]
+        fn a_cut_off_value_is_refused(value in values()) {
+            let mut msgpack = encode(Dynamic::List(vec![value]))?.msgpack;
+            msgpack.pop();
+            prop_assert!(packed(msgpack).is_err());
+        }
+    }
+
+    #[test]
+    fn a_refined_unknown_is_unknown() {
+        assert_eq!(packed(vec![0xc7, 3, 12, 0x81, 1, 0xc2]).unwrap(), Dynamic::Unknown);
+    }
+
+    #[test]
+    fn endless_nesting_is_refused() {
+        assert!(packed(vec![0x91; 100_000]).is_err());
+    }
+}

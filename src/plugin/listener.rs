@@ -1,0 +1,124 @@
+//! The socket and the process signals, which differ between Unix and Windows.
+
+use std::{convert::Infallible, time::Duration};
+
+use futures::{Stream, StreamExt, stream};
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
+
+pub use system::{Listener, hold_signals, orphaned};
+
+const HANDSHAKE_TIME: Duration = Duration::from_secs(30);
+/// Handshakes run side by side, so that a silent stranger does not hold Terraform up.
+const CONCURRENT_HANDSHAKES: usize = 64;
+
+impl Listener {
+    /// The connections whose client showed Terraform's certificate.
+    pub fn verified_connections(
+        self,
+        acceptor: TlsAcceptor,
+    ) -> impl Stream<Item = Result<TlsStream<system::Connection>, Infallible>> {
+        stream::unfold(self, |listener| async { Some((listener.accept().await.ok()?, listener)) })
+            .map(move |connection| tokio::time::timeout(HANDSHAKE_TIME, acceptor.accept(connection)))
+            .buffer_unordered(CONCURRENT_HANDSHAKES)
+            .filter_map(|handshake| async {
+                let verified = handshake.ok()?.inspect_err(|error| tracing::warn!("refused a connection: {error}"));
+                verified.ok().map(Ok)
+            })
+    }
+}
+
+#[cfg(unix)]
+mod system {
+    use std::{
+        fs::Permissions,
+        io,
+        os::unix::{fs::PermissionsExt, process::parent_id},
+        path::PathBuf,
+        time::Duration,
+    };
+
+    use anyhow::Context;
+    use tokio::{
+        net::UnixListener,
+        signal::unix::{Signal, SignalKind, signal},
+    };
+
+    pub type Connection = tokio::net::UnixStream;
+
+    const SOCKET_NAME: &str = "plugin";
+
+    pub struct Listener {
+        socket: UnixListener,
+        folder: tempfile::TempDir,
+    }
+
+    impl Listener {
+        pub async fn bind() -> anyhow::Result<Self> {
+            let parent = std::env::var_os("PLUGIN_UNIX_SOCKET_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
+            let bind = || {
+                let mut builder = tempfile::Builder::new();
+                let folder = builder.prefix("steady").permissions(Permissions::from_mode(0o700)).tempdir_in(&parent)?;
+                io::Result::Ok(Self { socket: UnixListener::bind(folder.path().join(SOCKET_NAME))?, folder })
+            };
+            bind().with_context(|| {
+                format!("cannot make a socket in {}; set TMPDIR to a short, writable path", parent.display())
+            })
+        }
+
+        pub fn announcement(&self) -> io::Result<String> {
+            Ok(format!("unix|{}", self.folder.path().join(SOCKET_NAME).display()))
+        }
+
+        pub(super) async fn accept(&self) -> io::Result<Connection> {
+            Ok(self.socket.accept().await?.0)
+        }
+    }
+
+    /// Terraform stops gracefully on SIGTERM too, which CI systems send to the whole group.
+    pub fn hold_signals() -> io::Result<[Signal; 2]> {
+        Ok([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?])
+    }
+
+    /// Ends when Terraform has died: nobody would record what is made after that.
+    pub async fn orphaned() {
+        let parent = parent_id();
+        while parent_id() == parent {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use std::{io, net::Ipv4Addr};
+
+    use tokio::{net::TcpListener, signal::windows};
+
+    pub type Connection = tokio::net::TcpStream;
+
+    pub struct Listener(TcpListener);
+
+    impl Listener {
+        pub async fn bind() -> anyhow::Result<Self> {
+            Ok(Self(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?))
+        }
+
+        pub fn announcement(&self) -> io::Result<String> {
+            Ok(format!("tcp|{}", self.0.local_addr()?))
+        }
+
+        pub(super) async fn accept(&self) -> io::Result<Connection> {
+            let (connection, _) = self.0.accept().await?;
+            connection.set_nodelay(true)?;
+            Ok(connection)
+        }
+    }
+
+    pub fn hold_signals() -> io::Result<windows::CtrlC> {
+        windows::ctrl_c()
+    }
+
+    pub async fn orphaned() {
+        std::future::pending().await
+    }
+}
