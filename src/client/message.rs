@@ -1,0 +1,97 @@
+//! A request and its reply.
+
+use std::{fmt, sync::Arc};
+
+use reqwest::{Method, StatusCode, header::HeaderMap};
+use secrecy::SecretString;
+use serde::Deserialize;
+use url::Url;
+use uuid::Uuid;
+
+use crate::error::{Error, Result};
+
+pub type Token = Arc<SecretString>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Access {
+    Read,
+    /// A read at an address that has never answered, and may simply be wrong.
+    FirstContact,
+    Write,
+}
+
+pub struct Request {
+    /// Each service may publish a rate limit of its own.
+    pub service: &'static str,
+    pub access: Access,
+    pub method: Method,
+    pub url: Url,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Option<serde_json::Value>,
+    /// Whether it carries a token that has been issued to us.
+    pub signed: bool,
+    pub key: Option<Uuid>,
+    /// The typed codes by which this call is told that a dependency is not ready yet.
+    pub not_ready: &'static [&'static str],
+    /// The status by which a service without typed codes may mean "busy".
+    pub busy_status: Option<u16>,
+    /// Parts of the body that an error message must not echo.
+    pub secrets: Vec<SecretString>,
+}
+
+impl Request {
+    pub fn new(service: &'static str, method: Method, url: Url) -> Self {
+        Self {
+            service,
+            access: if method == Method::GET { Access::Read } else { Access::Write },
+            method,
+            url,
+            headers: Vec::new(),
+            body: None,
+            signed: false,
+            key: None,
+            not_ready: &[],
+            busy_status: None,
+            secrets: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Leaves out a user and password in the URL.
+        let (origin, rest) = (self.url.origin().ascii_serialization(), &self.url[url::Position::BeforePath..]);
+        write!(formatter, "{} {origin}{rest}", self.method)
+    }
+}
+
+pub struct Reply {
+    /// The method and URL that it answers.
+    pub request: String,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// Or the reason why the body could not be had.
+    pub body: Result<Vec<u8>, String>,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn request_id(&self) -> Option<&str> {
+        self.header("x-openstack-request-id").or(self.header("x-compute-request-id"))
+    }
+
+    pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
+        match self.body.as_ref().map_err(|reason| self.malformed(reason))?.trim_ascii_start() {
+            [] => Err(self.malformed("it is empty")),
+            [b'<', ..] => Err(self.malformed("it is an HTML page, perhaps from a proxy")),
+            body => serde_json::from_slice(body).map_err(|reason| self.malformed(reason)),
+        }
+    }
+
+    pub fn malformed(&self, reason: impl fmt::Display) -> Error {
+        Error::malformed(format!("The reply to {} is not what the API defines: {reason}.", self.request))
+    }
+}
