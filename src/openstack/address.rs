@@ -1,0 +1,92 @@
+//! Neutron's floating IPs.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Api, Call, Collection, Id,
+    network::Network,
+    neutron::{self, NeutronKind, Standard},
+    port::Port,
+};
+use crate::{
+    error::{Error, Result},
+    wait::Status,
+};
+
+/// Comes as a 404, though the address exists. A router may be on its way.
+const NO_ROUTE: &str = "ExternalGatewayForFloatingIPNotFound";
+
+#[derive(Clone, Deserialize)]
+pub struct Address {
+    #[serde(flatten)]
+    pub standard: Standard<Self>,
+    #[serde(rename = "floating_ip_address")]
+    pub ip: String,
+    #[serde(rename = "floating_network_id")]
+    pub network_id: Id<Network>,
+    // Null when unattached, but never missing.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub port_id: Option<Id<Port>>,
+    pub fixed_ip_address: Option<String>,
+    pub status: Status,
+}
+
+impl NeutronKind for Address {
+    const PLACE: Collection =
+        neutron::collection("address", "floatingips", ["floatingip", "floatingips"], "FloatingIPNotFound");
+
+    fn standard(&self) -> &Standard<Self> {
+        &self.standard
+    }
+
+    fn belongs_to(&self) -> Option<&str> {
+        self.port_id.as_deref()
+    }
+}
+
+/// A port with several IPv4 addresses has to be told which one to use.
+fn target(port: Option<&Port>) -> serde_json::Value {
+    match port {
+        Some(port) => json!({ "port_id": port.standard.id, "fixed_ip_address": port.first_ipv4() }),
+        None => json!({ "port_id": null }),
+    }
+}
+
+pub fn explain_no_route(error: Error) -> Error {
+    if error.code() != Some(NO_ROUTE) {
+        return error;
+    }
+    error.note(
+        "The port's subnet has no route to the external network. Add it to a router whose gateway is that network.",
+    )
+}
+
+impl Api<'_> {
+    pub fn reserve_address_call(&self, network: &Id<Network>, description: &str, port: Option<&Port>) -> Call<'_> {
+        let mut fields = target(port);
+        fields["floating_network_id"] = json!(network);
+        fields["description"] = json!(description);
+        self.create_call::<Address>(fields).repeat_on(&[NO_ROUTE])
+    }
+
+    /// Attaches, moves or detaches. Gives the address as it is afterwards.
+    pub async fn point_address(&self, address: Address, port: Option<&Port>) -> Result<Address> {
+        let (id, port_id) = (&address.standard.id, port.map(|port| &port.standard.id));
+        if address.port_id.as_ref() == port_id {
+            return Ok(address);
+        }
+        // The port may still have an address that this same apply moves away.
+        let call = self.update_call(id, target(port)).repeat_on(&[NO_ROUTE, "FloatingIPPortAlreadyAssociated"]);
+        self.change(id, call, |address| address.port_id.as_ref() == port_id).await.map_err(explain_no_route)
+    }
+
+    pub async fn addresses_on(&self, port: &Id<Port>) -> Result<Vec<Address>> {
+        if let Some(listing) = self.listing::<Address>().await {
+            return Ok(listing.children(port));
+        }
+        let mut found: Vec<Address> = self.list_own(vec![("port_id", port.to_string())]).await?;
+        found.retain(|address| address.port_id.as_ref() == Some(port));
+        Ok(found)
+    }
+}

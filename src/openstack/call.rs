@@ -1,0 +1,202 @@
+//! Builds one call to a service, and tells the send loop how to look at its effect.
+
+use std::{marker::PhantomData, sync::atomic::Ordering};
+
+use async_trait::async_trait;
+use futures::{FutureExt, future::BoxFuture};
+use reqwest::Method;
+use secrecy::SecretString;
+use uuid::Uuid;
+
+use super::{Api, Service, catalog::with_segments};
+use crate::{
+    client::{Caller, Doubt, Occupancy, Reply, Request, Token},
+    error::{Error, Result},
+};
+
+/// A read that may be run again. Unlike a boxed closure, it lets a call be narrowed to borrow from a callee.
+trait Probe<T>: Send + Sync {
+    fn run(&self) -> BoxFuture<'_, Result<T>>;
+}
+
+struct Closure<C, F>(C, PhantomData<fn() -> F>);
+
+impl<T, C: Fn() -> F + Send + Sync, F: Future<Output = Result<T>> + Send> Probe<T> for Closure<C, F> {
+    fn run(&self) -> BoxFuture<'_, Result<T>> {
+        self.0().boxed()
+    }
+}
+
+#[must_use]
+pub struct Call<'a> {
+    api: &'a Api<'a>,
+    service: Service,
+    method: Method,
+    /// `None` asks for the version document.
+    path: Option<Vec<String>>,
+    query: Vec<(String, String)>,
+    body: Option<serde_json::Value>,
+    volume_version: Option<&'static str>,
+    key: Option<Uuid>,
+    not_ready: &'static [&'static str],
+    secrets: Vec<SecretString>,
+    effect: Option<Box<dyn Probe<bool> + 'a>>,
+    occupancy: Option<(u16, Box<dyn Probe<Occupancy> + 'a>)>,
+}
+
+impl Api<'_> {
+    pub fn call(&self, service: Service, method: Method, path: &[&str]) -> Call<'_> {
+        Call {
+            api: self,
+            service,
+            method,
+            path: Some(path.iter().map(ToString::to_string).collect()),
+            query: Vec::new(),
+            body: None,
+            volume_version: None,
+            key: None,
+            not_ready: &[],
+            secrets: Vec::new(),
+            effect: None,
+            occupancy: None,
+        }
+    }
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn version_document(self) -> Self {
+        Self { path: None, ..self }
+    }
+
+    pub fn query(mut self, pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        self.query.extend(pairs.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
+    pub fn json(self, body: serde_json::Value) -> Self {
+        Self { body: Some(body), ..self }
+    }
+
+    /// Adds a member to the body, beside the object.
+    pub fn beside(mut self, key: &str, value: serde_json::Value) -> Self {
+        if let Some(body) = self.body.as_mut().and_then(|body| body.as_object_mut()) {
+            body.insert(key.to_owned(), value);
+        }
+        self
+    }
+
+    /// Cinder's microversion, such as `3.42`.
+    pub fn volume_version(self, version: &'static str) -> Self {
+        Self { volume_version: Some(version), ..self }
+    }
+
+    pub fn idempotency_key(self, key: Uuid) -> Self {
+        Self { key: Some(key), ..self }
+    }
+
+    /// The typed codes that mean "a dependency is not ready yet" for this call.
+    pub fn repeat_on(self, not_ready: &'static [&'static str]) -> Self {
+        Self { not_ready, ..self }
+    }
+
+    /// Keeps a part of the body out of error messages.
+    pub fn hiding(mut self, secret: impl Into<SecretString>) -> Self {
+        self.secrets.push(secret.into());
+        self
+    }
+
+    /// How to tell, after a lost reply, whether the write took effect. Without this it is not repeated.
+    pub fn done_if<F>(self, probe: impl Fn() -> F + Send + Sync + 'a) -> Self
+    where
+        F: Future<Output = Result<bool>> + Send + 'a,
+    {
+        Self { effect: Some(Box::new(Closure(probe, PhantomData))), ..self }
+    }
+
+    /// How to tell whether a refusal with this status, and no typed code, will pass.
+    pub fn busy_if<F>(self, status: u16, probe: impl Fn() -> F + Send + Sync + 'a) -> Self
+    where
+        F: Future<Output = Result<Occupancy>> + Send + 'a,
+    {
+        Self { occupancy: Some((status, Box::new(Closure(probe, PhantomData)))), ..self }
+    }
+
+    /// Sends a read.
+    pub async fn reply(self) -> Result<Reply> {
+        self.exchange(&mut Doubt::default()).await?.ok_or_else(|| Error::malformed("The cloud gave no reply."))
+    }
+
+    /// Sends a write that creates nothing billed.
+    pub async fn send(self) -> Result<()> {
+        let mut doubt = Doubt::default();
+        match self.exchange(&mut doubt).await {
+            Err(error) if doubt.explains(&error) => {
+                if let Ok(Some(true)) = self.took_effect().await {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            }
+            outcome => outcome.map(drop),
+        }
+    }
+
+    /// Gives no reply if that was lost and `done_if` held.
+    pub fn exchange<'b>(&'b self, doubt: &'b mut Doubt) -> BoxFuture<'b, Result<Option<Reply>>> {
+        Box::pin(async move {
+            let (request, client) = (self.request().await?, self.api.connection()?.client()?);
+            let count_write =
+                || self.api.cloud.writes.fetch_add(u64::from(self.method != Method::GET), Ordering::Relaxed);
+            count_write();
+            let outcome = client.send(request, self, &self.api.deadline, doubt).await;
+            count_write();
+            outcome
+        })
+    }
+
+    async fn request(&self) -> Result<Request> {
+        let endpoint = self.api.session().await?.endpoint(self.service, &self.api.connection()?.settings)?;
+        let mut url = match &self.path {
+            None => with_segments(endpoint.versioned, [""]),
+            Some(path) => match path.iter().find(|segment| matches!(segment.as_str(), "" | "." | "..")) {
+                // These cannot be escaped, and would address another object.
+                Some(segment) => return Err(Error::invalid(format!("{segment:?} is not an id or a name."))),
+                None => with_segments(endpoint.base, path),
+            },
+        };
+        if !self.query.is_empty() {
+            url.query_pairs_mut().extend_pairs(&self.query);
+        }
+        let version = match self.service {
+            Service::Compute if self.path.is_some() => Some(format!("compute {}", self.api.microversion().await?)),
+            _ => self.volume_version.map(|version| format!("volume {version}")),
+        };
+        Ok(Request {
+            headers: version.map(|version| ("openstack-api-version", version)).into_iter().collect(),
+            body: self.body.clone(),
+            signed: true,
+            key: self.key,
+            not_ready: self.not_ready,
+            busy_status: self.occupancy.as_ref().map(|(status, _)| *status),
+            secrets: self.secrets.clone(),
+            ..Request::new(self.service.name(), self.method.clone(), url)
+        })
+    }
+}
+
+#[async_trait]
+impl Caller for Call<'_> {
+    async fn token(&self, rejected: Option<&Token>) -> Result<Option<Token>> {
+        Ok(Some(self.api.session_after(rejected).await?.token.clone()))
+    }
+
+    async fn took_effect(&self) -> Result<Option<bool>> {
+        let Some(probe) = &self.effect else { return Ok(None) };
+        probe.run().await.map(Some)
+    }
+
+    async fn occupancy(&self) -> Result<Occupancy> {
+        let Some((_, probe)) = &self.occupancy else { return Ok(Occupancy::Blocked) };
+        probe.run().await
+    }
+}

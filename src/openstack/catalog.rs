@@ -1,0 +1,163 @@
+//! Finds each service's URL in Keystone's catalog.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use url::Url;
+
+use super::session::Session;
+use crate::{
+    error::{Error, Result},
+    settings::Settings,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Service {
+    Compute,
+    Network,
+    Image,
+    Volume,
+}
+
+impl Service {
+    /// Its types in a catalog, the official one first.
+    fn types(self) -> &'static [&'static str] {
+        match self {
+            Self::Compute => &["compute"],
+            Self::Network => &["network"],
+            Self::Image => &["image"],
+            Self::Volume => &["block-storage", "volumev3", "block-store", "volume"],
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.types().first().copied().unwrap_or_default()
+    }
+
+    fn version(self) -> &'static str {
+        match self {
+            Self::Compute => "v2.1",
+            Self::Network => "v2.0",
+            Self::Image => "v2",
+            Self::Volume => "v3",
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+pub struct Catalog(Vec<Entry>);
+
+#[derive(Deserialize)]
+struct Entry {
+    r#type: String,
+    endpoints: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    interface: String,
+    region_id: Option<String>,
+    region: Option<String>,
+    url: String,
+}
+
+impl Listed {
+    fn region(&self) -> &str {
+        self.region_id.as_deref().or(self.region.as_deref()).unwrap_or_default()
+    }
+}
+
+pub struct Endpoint {
+    /// Ends in the version.
+    pub versioned: Url,
+    /// What paths are added to: the same, with the project's id where the service wants it.
+    pub base: Url,
+}
+
+impl Catalog {
+    fn listed<'a>(&'a self, service: Service, interface: &'a str) -> impl Iterator<Item = &'a Listed> {
+        let entries = service.types().iter().flat_map(|kind| self.0.iter().filter(move |entry| entry.r#type == *kind));
+        entries.flat_map(|entry| &entry.endpoints).filter(move |listed| listed.interface == interface)
+    }
+
+    /// The chosen region, or else the first that has servers, as the `openstack` CLI takes it.
+    pub fn region(&self, settings: &Settings) -> Result<String> {
+        let Some(chosen) = &settings.region else {
+            let mut listed = [Service::Compute, Service::Network]
+                .into_iter()
+                .flat_map(|service| self.listed(service, &settings.interface));
+            return Ok(listed.next().map(Listed::region).unwrap_or_default().to_owned());
+        };
+        let regions: BTreeSet<_> = self.0.iter().flat_map(|entry| &entry.endpoints).map(Listed::region).collect();
+        if regions.contains(chosen.as_str()) || !settings.endpoint_overrides.is_empty() {
+            return Ok(chosen.clone());
+        }
+        let regions = Vec::from_iter(regions).join(", ");
+        Err(Error::invalid(format!("The cloud has no `region` {chosen:?}. Its regions: {regions}.")))
+    }
+}
+
+impl Session {
+    pub(super) fn endpoint(&self, service: Service, settings: &Settings) -> Result<Endpoint> {
+        let (name, interface, region) = (service.name(), &settings.interface, &self.region);
+        if let Some(url) = settings.endpoint_overrides.get(name) {
+            return Ok(versioned(url.clone(), service, &self.project_id));
+        }
+        let in_region = |region: &str| self.catalog.listed(service, interface).find(|listed| listed.region() == region);
+        let listed = in_region(region).or_else(|| in_region("")).ok_or_else(|| {
+            Error::invalid(format!(
+                "The catalog has no {interface} endpoint for the {name} service in region {region:?}. \
+                 Check `region` and `interface`, or name its URL in `endpoint_overrides`."
+            ))
+        })?;
+        let url = listed.url.parse().map_err(|reason| {
+            Error::malformed(format!(
+                "The catalog's URL for the {name} service, {:?}, is invalid: {reason}.",
+                listed.url
+            ))
+        })?;
+        Ok(versioned(url, service, &self.project_id))
+    }
+}
+
+/// Catalogs list a service's root, its version, or its version and a project.
+fn versioned(mut url: Url, service: Service, project_id: &str) -> Endpoint {
+    let is_version = |segment: &&str| segment.strip_prefix('v').is_some_and(|number| number.parse::<f32>().is_ok());
+    let mut segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
+    let had_project = segments.pop_if(|last| *last == project_id).is_some();
+    segments.pop_if(|last| is_version(last));
+    segments.push(service.version());
+    let path = segments.join("/");
+    url.set_path(&path);
+    // Every Cinder accepts the project in the path; only recent ones do without it.
+    let project = (had_project || service == Service::Volume).then_some(project_id);
+    Endpoint { base: with_segments(url.clone(), project), versioned: url }
+}
+
+/// Escapes each segment, so that users' text stays text.
+pub fn with_segments(mut url: Url, segments: impl IntoIterator<Item: AsRef<str>>) -> Url {
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    url
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_style_of_catalog_url_gives_the_versioned_base() {
+        for (service, listed, base) in [
+            (Service::Compute, "https://c:8774", "https://c:8774/v2.1"),
+            (Service::Compute, "https://c/compute/v2.1/", "https://c/compute/v2.1"),
+            (Service::Compute, "https://c/v2/p1", "https://c/v2.1/p1"),
+            (Service::Network, "https://c/vpc/", "https://c/vpc/v2.0"),
+            (Service::Image, "https://c/image/v2", "https://c/image/v2"),
+            (Service::Volume, "https://c/volume", "https://c/volume/v3/p1"),
+            (Service::Volume, "https://c/volume/v3/p1", "https://c/volume/v3/p1"),
+        ] {
+            assert_eq!(versioned(listed.parse().unwrap(), service, "p1").base.as_str(), base);
+        }
+    }
+}

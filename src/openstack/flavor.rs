@@ -1,0 +1,34 @@
+//! Nova's flavors.
+
+use serde::Deserialize;
+
+use super::{Collection, Id, Kind, Query, kind::nova_collection};
+
+#[derive(Clone, Deserialize)]
+pub struct Flavor {
+    pub id: Id<Self>,
+    pub name: String,
+    pub vcpus: i64,
+    /// In MiB.
+    pub ram: i64,
+    /// In GiB.
+    pub disk: i64,
+}
+
+impl Kind for Flavor {
+    const COLLECTION: Collection =
+        Collection { detailed: true, ..nova_collection("flavor", "flavors", ["flavor", "flavors"]) };
+
+    fn id(&self) -> &Id<Self> {
+        &self.id
+    }
+
+    fn name(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+
+    /// Nova cannot filter by name. This shows an admin the private flavors too, and is ignored for a member.
+    fn name_filter(_: &str) -> Query {
+        vec![("is_public", "None".into())]
+    }
+}

@@ -1,0 +1,30 @@
+//! OpenStack's APIs: sign-in, the machinery that all kinds of object share, and one file for each kind.
+
+pub mod address;
+mod call;
+mod catalog;
+mod cloud;
+pub mod flavor;
+pub mod image;
+mod kind;
+mod listing;
+mod microversion;
+mod names;
+pub mod network;
+pub mod neutron;
+mod objects;
+pub mod port;
+pub mod security_group;
+pub mod server;
+pub mod server_group;
+mod session;
+pub mod stamp;
+pub mod volume;
+
+pub use call::Call;
+pub use catalog::Service;
+pub use cloud::{Api, Cloud, Options};
+pub use kind::{Collection, Id, Kind, Origin, Query};
+pub use microversion::Microversion;
+pub use names::only_one;
+pub use objects::without_nulls;

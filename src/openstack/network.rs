@@ -1,0 +1,61 @@
+//! Neutron's networks, and the choice of one when the user names none.
+
+use serde::Deserialize;
+
+use super::{
+    Api, Collection,
+    neutron::{self, NeutronKind, Standard},
+    only_one,
+};
+use crate::error::Result;
+
+#[derive(Clone, Deserialize)]
+pub struct Network {
+    #[serde(flatten)]
+    pub standard: Standard<Self>,
+    #[serde(default)]
+    pub shared: bool,
+    #[serde(default, rename = "router:external")]
+    pub external: bool,
+    is_default: Option<bool>,
+    pub port_security_enabled: Option<bool>,
+    pub mtu: Option<i64>,
+    #[serde(default)]
+    pub subnets: Vec<String>,
+}
+
+impl NeutronKind for Network {
+    const PLACE: Collection = neutron::collection("network", "networks", ["network", "networks"], "NetworkNotFound");
+
+    fn standard(&self) -> &Standard<Self> {
+        &self.standard
+    }
+
+    fn shared(&self) -> bool {
+        self.shared || self.external
+    }
+}
+
+impl Api<'_> {
+    /// The project's only network. One that is merely shared with it counts if it has none of its own.
+    pub async fn default_network(&self) -> Result<Network> {
+        let project_id = &self.session().await?.project_id;
+        let mut networks = self.list_remembered::<Network>().await?;
+        networks.retain(|network| network.shared || !network.external);
+        let is_own = |network: &Network| super::Kind::origin(network).project_id == Some(project_id);
+        if networks.iter().any(is_own) {
+            networks.retain(is_own);
+        }
+        only_one(networks, "network in this project", "Name one in `networks`.")
+    }
+
+    /// The only external network, or the one that the cloud marks as its default.
+    pub async fn default_external_network(&self) -> Result<Network> {
+        let mut networks = self.list_remembered::<Network>().await?;
+        networks.retain(|network| network.external);
+        if networks.iter().any(|network| network.is_default == Some(true)) {
+            networks.retain(|network| network.is_default == Some(true));
+        }
+        only_one(networks, "external network", "A public address needs one, by name or id.")
+    }
+}

@@ -1,0 +1,91 @@
+//! Neutron's ports.
+
+use std::{collections::BTreeSet, net::IpAddr};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Api, Collection, Id,
+    network::Network,
+    neutron::{self, NeutronKind, Standard},
+    security_group::SecurityGroup,
+    server::Server,
+};
+use crate::error::Result;
+
+#[derive(Clone, Deserialize)]
+pub struct Port {
+    #[serde(flatten)]
+    pub standard: Standard<Self>,
+    pub network_id: Id<Network>,
+    pub mac_address: String,
+    pub fixed_ips: Vec<FixedIp>,
+    pub device_id: String,
+    pub device_owner: String,
+    pub security_groups: Option<BTreeSet<Id<SecurityGroup>>>,
+    pub port_security_enabled: Option<bool>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct FixedIp {
+    pub ip_address: IpAddr,
+}
+
+impl NeutronKind for Port {
+    const PLACE: Collection = neutron::collection("port", "ports", ["port", "ports"], "PortNotFound");
+
+    fn standard(&self) -> &Standard<Self> {
+        &self.standard
+    }
+
+    fn belongs_to(&self) -> Option<&str> {
+        Some(&self.device_id)
+    }
+}
+
+impl Port {
+    pub fn ips(&self) -> impl Iterator<Item = IpAddr> {
+        self.fixed_ips.iter().map(|fixed| fixed.ip_address)
+    }
+
+    pub fn first_ipv4(&self) -> Option<IpAddr> {
+        self.ips().find(IpAddr::is_ipv4)
+    }
+
+    /// IPv4 where the port has both.
+    pub fn main_ip(&self) -> Option<IpAddr> {
+        self.first_ipv4().or_else(|| self.ips().next())
+    }
+
+    pub fn server_id(&self) -> Option<Id<Server>> {
+        (self.device_owner.starts_with("compute:") && !self.device_id.is_empty()).then(|| Id::new(&self.device_id))
+    }
+
+    pub fn takes_security_groups(&self) -> bool {
+        self.security_groups.is_some() && self.port_security_enabled != Some(false)
+    }
+}
+
+impl Api<'_> {
+    /// The ports of a server or a router. A listing that lacks one of the `expected` is not believed.
+    pub async fn ports_of(&self, device: &str, expected: &[Id<Port>]) -> Result<Vec<Port>> {
+        if let Some(listing) = self.listing::<Port>().await {
+            let listed = listing.children(device);
+            if !listed.is_empty() && expected.iter().all(|id| listed.iter().any(|port| port.standard.id == *id)) {
+                return Ok(listed);
+            }
+        }
+        let mut ports: Vec<Port> = self.list(vec![("device_id", device.to_owned())]).await?;
+        ports.retain(|port| port.device_id == device);
+        Ok(ports)
+    }
+
+    pub async fn set_security_groups(&self, port: &Port, groups: &BTreeSet<Id<SecurityGroup>>) -> Result<()> {
+        let shows = |port: &Port| port.security_groups.as_ref() == Some(groups);
+        if !shows(port) {
+            self.update(&port.standard.id, json!({ "security_groups": groups }), shows).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,159 @@
+//! The status function of servers: one request asks for all that are in flight.
+//!
+//! Nova cannot list by id, so each round lists what has changed since the last. Whichever wait is free leads it.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use tokio::{sync::Notify, time::Instant};
+use uuid::Uuid;
+
+use super::Server;
+use crate::{
+    Locked,
+    client::shifted,
+    error::{Error, Result},
+    openstack::{Api, Id, Kind},
+    wait::poll_gap,
+};
+
+/// Nova's hosts write times by their own clocks, and commit a moment later.
+const OVERLAP: SignedDuration = SignedDuration::from_secs(-3);
+/// A server that no round has shown for so long is read directly.
+const LONGEST_SILENCE: Duration = Duration::from_secs(15);
+const SHORTEST_SHARED_GAP: Duration = Duration::from_millis(500);
+const LONGEST_REST: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+struct Watch {
+    slots: Mutex<HashMap<Uuid, Slot>>,
+    /// Held by the wait that leads a round. Has the time before which no round starts.
+    lead: tokio::sync::Mutex<Option<Instant>>,
+}
+
+struct Slot {
+    id: Id<Server>,
+    started: Instant,
+    /// By the cloud's clock: changes before this have been seen.
+    cursor: Timestamp,
+    heard_at: Option<Instant>,
+    news: Option<News>,
+    wake: Arc<Notify>,
+}
+
+enum News {
+    Listed(Box<Server>),
+    ReadDirectly,
+    Failed(Error),
+}
+
+impl Slot {
+    fn tell(&mut self, news: News) {
+        self.news = Some(news);
+        self.wake.notify_one();
+    }
+}
+
+pub struct Watcher<'a> {
+    api: &'a Api<'a>,
+    id: &'a Id<Server>,
+    watch: Arc<Watch>,
+    ticket: Uuid,
+    wake: Arc<Notify>,
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(api: &'a Api<'a>, id: &'a Id<Server>) -> Self {
+        let (watch, ticket, wake) = (api.memory::<Watch>(), Uuid::new_v4(), Arc::<Notify>::default());
+        let slot = Slot {
+            id: id.clone(),
+            started: Instant::now(),
+            cursor: api.now(),
+            heard_at: None,
+            news: None,
+            wake: wake.clone(),
+        };
+        watch.slots.locked().insert(ticket, slot);
+        Self { api, id, watch, ticket, wake }
+    }
+
+    /// Waits for the next word on the server. `None` means that it is gone.
+    pub async fn status(&self) -> Result<Option<Server>> {
+        loop {
+            let news = self.watch.slots.locked().get_mut(&self.ticket).and_then(|slot| slot.news.take());
+            match news {
+                Some(News::Listed(server)) => return Ok((!server.is_gone()).then_some(*server)),
+                Some(News::ReadDirectly) => return self.api.get(self.id).await,
+                Some(News::Failed(error)) => return Err(error),
+                None => tokio::select! {
+                    biased;
+                    () = self.wake.notified() => {}
+                    led = self.lead_round() => led?,
+                },
+            }
+        }
+    }
+
+    async fn lead_round(&self) -> Result<()> {
+        let deadline = &self.api.deadline;
+        let mut not_before = deadline.bound(self.watch.lead.lock()).await?;
+        let due =
+            not_before.filter(|due| *due > Instant::now()).unwrap_or_else(|| Instant::now() + poll_gap(Duration::ZERO));
+        deadline.bound(tokio::time::sleep_until(due)).await?;
+
+        let (started, now) = (Instant::now(), self.api.now());
+        let cursors: Vec<_> = self.watch.slots.locked().values().map(|slot| slot.cursor).collect();
+        let listed = match cursors.iter().min().filter(|_| cursors.len() > 1) {
+            Some(since) => Some(self.changed_since(*since).await),
+            None => None,
+        };
+        if let Some(Err(error)) = &listed
+            && error.ends_operation()
+        {
+            // This wait's own deadline, which is no concern of the others.
+            return Err(error.clone());
+        }
+
+        let mut slots = self.watch.slots.locked();
+        // A listing that began before a wait did may show the server as it was before the write.
+        for slot in slots.values_mut().filter(|slot| slot.started <= started) {
+            let is_overdue = slot.heard_at.is_none_or(|at| at.elapsed() > LONGEST_SILENCE);
+            let news = match listed.as_ref().map(|listed| listed.as_ref().map(|rows| rows.get(&slot.id))) {
+                Some(Err(error)) => {
+                    slot.tell(News::Failed(error.clone()));
+                    continue;
+                }
+                Some(Ok(Some(server))) => Some(News::Listed(server.clone().into())),
+                Some(Ok(None)) if !is_overdue => None,
+                Some(Ok(None)) | None => Some(News::ReadDirectly),
+            };
+            slot.cursor = now;
+            if let Some(news) = news {
+                slot.heard_at = Some(started);
+                slot.tell(news);
+            }
+        }
+        let youngest = slots.values().map(|slot| slot.started.elapsed()).min().unwrap_or_default();
+        // A cloud that is slow to answer is asked less often.
+        let rest = listed.map_or(Duration::ZERO, |_| (started.elapsed() * 2).clamp(SHORTEST_SHARED_GAP, LONGEST_REST));
+        *not_before = Some(Instant::now() + poll_gap(youngest).max(rest));
+        Ok(())
+    }
+
+    /// Includes servers that were deleted in that time.
+    async fn changed_since(&self, since: Timestamp) -> Result<HashMap<Id<Server>, Server>> {
+        let rows: Vec<Server> =
+            self.api.list(vec![("changes-since", format!("{:.0}", shifted(since, OVERLAP)))]).await?;
+        Ok(rows.into_iter().map(|server| (server.id.clone(), server)).collect())
+    }
+}
+
+impl Drop for Watcher<'_> {
+    fn drop(&mut self) {
+        self.watch.slots.locked().remove(&self.ticket);
+    }
+}

@@ -1,0 +1,171 @@
+//! Cinder's volumes.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Api, Call, Collection, Id, Kind, Origin, Service, image::Image, kind::utc, server::Server, stamp::Stamp};
+use crate::{
+    client::Occupancy,
+    error::{Error, Result},
+    wait::{Progress, Stateful, Status, Wait, unexpected},
+};
+
+pub const AVAILABLE: Status = Status::named("available");
+const DELETING: Status = Status::named("deleting");
+const EXTENDING: Status = Status::named("extending");
+const BEING_MADE: [Status; 2] = [Status::named("creating"), Status::named("downloading")];
+const OTHERWISE_PASSING: [Status; 6] = [
+    Status::named("reserved"),
+    Status::named("attaching"),
+    Status::named("detaching"),
+    Status::named("backing-up"),
+    Status::named("retyping"),
+    Status::named("uploading"),
+];
+
+/// The metadata key that holds the stamp.
+pub const STAMP_KEY: &str = "steady:stamp";
+
+#[derive(Clone, Deserialize)]
+pub struct Volume {
+    pub id: Id<Self>,
+    pub name: Option<String>,
+    pub status: Status,
+    /// In GiB.
+    pub size: i64,
+    pub volume_type: Option<String>,
+    pub attachments: Vec<Attachment>,
+    metadata: BTreeMap<String, String>,
+    volume_image_metadata: Option<ImageMetadata>,
+    #[serde(rename = "os-vol-tenant-attr:tenant_id")]
+    project_id: Option<String>,
+    #[serde(default, deserialize_with = "utc")]
+    created_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Attachment {
+    pub server_id: Option<Id<Server>>,
+    pub device: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+struct ImageMetadata {
+    image_id: Option<Id<Image>>,
+}
+
+impl Kind for Volume {
+    const COLLECTION: Collection = Collection {
+        service: Service::Volume,
+        noun: "volume",
+        path: "volumes",
+        detailed: true,
+        one: "volume",
+        many: "volumes",
+        not_found: "itemNotFound",
+    };
+
+    fn id(&self) -> &Id<Self> {
+        &self.id
+    }
+
+    fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    fn origin(&self) -> Origin<'_> {
+        let stamp = self.metadata.get(STAMP_KEY).and_then(|words| Stamp::split(words).1);
+        Origin { project_id: self.project_id.as_deref(), created_at: self.created_at, stamp }
+    }
+
+    fn parent(&self) -> Option<&str> {
+        self.attachments.first()?.server_id.as_deref()
+    }
+
+    fn is_healthy(&self) -> bool {
+        !self.status.to_string().starts_with("error")
+    }
+}
+
+impl Stateful for Volume {
+    fn status(&self) -> &Status {
+        &self.status
+    }
+}
+
+impl Volume {
+    pub fn image_id(&self) -> Option<&Id<Image>> {
+        self.volume_image_metadata.as_ref()?.image_id.as_ref()
+    }
+
+    pub fn attachment_to(&self, server: &Id<Server>) -> Option<&Attachment> {
+        self.attachments.iter().find(|attachment| attachment.server_id.as_ref() == Some(server))
+    }
+
+    fn is_passing(&self) -> bool {
+        [&BEING_MADE[..], &OTHERWISE_PASSING, &[DELETING, EXTENDING]].concat().contains(&self.status)
+    }
+}
+
+impl Api<'_> {
+    pub async fn wait_until_available(&self, id: &Id<Volume>) -> Result<Volume> {
+        Wait::on(id.labelled(), &self.deadline, || self.get(id))
+            .just_created()
+            .through(&BEING_MADE)
+            .until(&[AVAILABLE])
+            .await
+    }
+
+    pub async fn grow_volume(&self, id: &Id<Volume>, size: i64) -> Result<()> {
+        let call = self.volume_write(Method::POST, id, &["action"]).json(json!({ "os-extend": { "new_size": size } }));
+        let is_growing = |volume: Volume| volume.size >= size || volume.status == EXTENDING;
+        // The first version that grows an attached volume.
+        let call = call.volume_version("3.42");
+        call.done_if(|| async { Ok(self.get(id).await?.is_some_and(is_growing)) }).send().await?;
+        let goal = format!("grow to {size} GiB");
+        Wait::on(id.labelled(), &self.deadline, || self.get(id))
+            .until_judged(&goal, |volume| match &volume.status {
+                _ if !volume.is_healthy() => Err(unexpected(&id.labelled(), &volume, &goal)),
+                _ if volume.size >= size && !volume.is_passing() => Ok(Progress::Done(())),
+                status => Ok(Progress::NotYet(format!("{status} with {} GiB", volume.size))),
+            })
+            .await
+    }
+
+    pub async fn delete_volume(&self, id: &Id<Volume>) -> Result<()> {
+        let is_going = || async { Ok(self.get(id).await?.is_none_or(|volume| volume.status == DELETING)) };
+        self.send_delete::<Volume>(self.volume_write(Method::DELETE, id, &[]).done_if(is_going)).await?;
+        let poll = || async {
+            match self.get(id).await? {
+                Some(volume) if volume.status == Status::named("error_deleting") => Err(Error::failed(format!(
+                    "Cinder could not delete {}: its status is error_deleting.",
+                    id.labelled()
+                ))),
+                seen => Ok(seen),
+            }
+        };
+        Wait::on(id.labelled(), &self.deadline, poll).until_gone(|volume| volume.status.to_string()).await
+    }
+
+    /// Cinder refuses a volume in a passing status with a plain 400.
+    fn volume_write<'a>(&'a self, method: Method, id: &'a Id<Volume>, beneath: &[&str]) -> Call<'a> {
+        self.call_on(method, id, beneath).busy_if(400, move || async move {
+            Ok(if self.get(id).await?.is_some_and(|volume| volume.is_passing()) {
+                Occupancy::Busy
+            } else {
+                Occupancy::Idle
+            })
+        })
+    }
+
+    /// Whether Cinder has a zone of this name. Its zones need not match Nova's.
+    pub async fn has_volume_zone(&self, name: &str) -> Result<bool> {
+        let reply = self.call(Service::Volume, Method::GET, &["os-availability-zone"]).reply().await?;
+        let zones: serde_json::Value = reply.json()?;
+        Ok(zones["availabilityZoneInfo"].as_array().into_iter().flatten().any(|zone| zone["zoneName"] == name))
+    }
+}
