@@ -1,1 +1,46 @@
-fn main() {}
+//! The command line.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use steady::commands::{install, orphans, sandbox};
+
+/// A Terraform and OpenTofu provider for OpenStack. Terraform starts it by itself; these commands are for people.
+#[derive(Parser)]
+#[command(version, arg_required_else_help = true)]
+enum Command {
+    /// Copies the provider to where `terraform init` and `tofu init` find it
+    Install(install::Args),
+    /// Runs a simulated cloud on loopback
+    Sandbox(sandbox::Args),
+    /// Lists what Steady made that no given state holds; exits 0 for none, 2 for some, 1 on an error
+    Orphans(orphans::Args),
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    run().await.unwrap_or_else(|error| {
+        eprintln!("Error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn run() -> anyhow::Result<ExitCode> {
+    if steady::started_by_terraform() && std::env::args_os().len() == 1 {
+        return steady::serve().await.map(|()| ExitCode::SUCCESS);
+    }
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        // clap's own code for a mistake is 2, which `orphans` uses for a finding.
+        Err(usage) => {
+            usage.print()?;
+            return Ok(if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS });
+        }
+    };
+    match command {
+        Command::Install(args) => install::run(args)?,
+        Command::Sandbox(args) => sandbox::run(args).await?,
+        Command::Orphans(args) => return orphans::run(args).await,
+    }
+    Ok(ExitCode::SUCCESS)
+}

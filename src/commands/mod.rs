@@ -1,4 +1,5 @@
 //! The subcommands.
 
 pub mod install;
+pub mod orphans;
 pub mod sandbox;

@@ -1,0 +1,5 @@
+//! One file or folder for each resource.
+
+pub mod address;
+mod neutron;
+pub mod server;

@@ -1,0 +1,63 @@
+//! The `description` and `tags` that Neutron's resources share.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    engine::{
+        Attribute, Value, optional,
+        rules::{self, Rule},
+    },
+    error::{Error, Result},
+    lifecycle::Record,
+    openstack::{
+        Api,
+        neutron::{LONGEST_DESCRIPTION, NeutronKind},
+        stamp::Stamp,
+    },
+};
+
+pub fn description() -> Attribute {
+    let no_stamp = Rule::text("hold no stamp (`steady:<key>`)", |text| Stamp::split(text).1.is_none());
+    optional().default("").rule(rules::characters(0..=LONGEST_DESCRIPTION)).rule(no_stamp)
+}
+
+pub fn tags() -> Attribute {
+    optional().default_empty_set().rule(rules::elements(0..=50)).rule(rules::characters(1..=255).for_each_element())
+}
+
+pub struct Labels<'a> {
+    pub description: &'a Value<String>,
+    pub tags: &'a Value<BTreeSet<String>>,
+}
+
+impl Labels<'_> {
+    /// Checks at plan time that the stamp fits, and that the cloud has tags.
+    pub async fn check(&self, api: &Api<'_>, prior: Option<Labels<'_>>) -> Result<()> {
+        let stamp = Stamp { key: uuid::Uuid::nil(), part: None, owner: api.owner().map(Into::into) };
+        let room = LONGEST_DESCRIPTION - Stamp::join("", Some(&stamp)).len() - 1;
+        if prior.as_ref().is_none_or(|prior| prior.description != self.description)
+            && self.description.as_ref_option().is_some_and(|text| text.chars().count() > room)
+        {
+            let message =
+                format!("`description` must have at most {room} characters, to leave room for Steady's stamp.");
+            return Err(Error::invalid(message).at("description"));
+        }
+        if prior.is_none_or(|prior| prior.tags != self.tags)
+            && self.tags.as_ref_option().is_some_and(|tags| !tags.is_empty())
+        {
+            api.require_extension("standard-attr-tag", "`tags`").await.map_err(|error| error.at("tags"))?;
+        }
+        Ok(())
+    }
+
+    /// The description for the create request.
+    pub fn stamped(&self, api: &Api<'_>, record: &Record) -> Result<String> {
+        Ok(Stamp::join(self.description.as_deref_option().unwrap_or_default(), Some(&record.stamp(api)?)))
+    }
+
+    /// Also follows a create, since Neutron takes no tags with that.
+    pub async fn apply<K: NeutronKind>(&self, api: &Api<'_>, object: K) -> Result<K> {
+        let object = api.set_description(object, self.description.as_deref_option().unwrap_or_default()).await?;
+        api.set_tags(object, &self.tags.clone().unwrap_or_default()).await
+    }
+}

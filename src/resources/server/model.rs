@@ -1,0 +1,174 @@
+//! The attributes of a server.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::user_data;
+use crate::{
+    engine::{
+        computed, model, optional, required,
+        rules::{self, Rule},
+    },
+    openstack::{
+        Id,
+        address::Address,
+        flavor::Flavor,
+        image::Image,
+        network::Network,
+        port::Port,
+        security_group::{self, SecurityGroup},
+        server_group::ServerGroup,
+        stamp,
+        volume::Volume,
+    },
+};
+
+pub const RUNNING: &str = "running";
+pub const STOPPED: &str = "stopped";
+
+/// Nova allows 50, and Steady uses up to three.
+const MOST_TAGS: usize = 47;
+
+model! {
+    /// A server, with an optional public address and boot volume that live and die with it.
+    pub struct ServerModel {
+        /// The server's name.
+        name: String = required().rule(rules::characters(1..=255)).rule(nova_name()),
+        /// Name or id of the flavor. A change resizes the server, and confirms the resize.
+        flavor: String = required().rule(rules::not_empty()),
+        /// Name or id of the image to boot. Required unless `boot_volume.id` is set. A name is looked up only when
+        /// it is first written, so a cloud that renames, hides or republishes the image replaces nothing.
+        image: String = optional().forces_replacement().rule(rules::not_empty()),
+        /// The server's interfaces. The first carries `private_ip` and the public address. Left out, one interface
+        /// on the project's only network.
+        networks: Vec<Nic> = optional().or_computed().rule(rules::elements(1..=64)),
+        /// Reserves a public address that lives and dies with the server.
+        public_address: bool = optional().default(false),
+        /// Name or id of the external network for `public_address`. Left out, the only or default one. Another
+        /// network means a new address.
+        public_network: String = optional().rule(rules::not_empty()),
+        /// Names or ids of the security groups of every port that the server makes. A given `port` keeps its own.
+        security_groups: BTreeSet<String> =
+            optional().default([security_group::DEFAULT]).rule(rules::not_empty().for_each_element()),
+        /// Nova's metadata.
+        metadata: BTreeMap<String, String> = optional()
+            .default_empty_map()
+            .rule(metadata_key().for_each_key())
+            .rule(rules::characters(0..=255).for_each_element()),
+        /// Nova's tags.
+        tags: BTreeSet<String> = optional()
+            .default_empty_set()
+            .rule(rules::elements(0..=MOST_TAGS))
+            .rule(rules::characters(1..=60).for_each_element())
+            .rule(tag().for_each_element()),
+        /// Whether the server runs. A paused, suspended or shelved server counts as stopped.
+        power_state: String = optional().default(RUNNING).rule(rules::one_of(&[RUNNING, STOPPED])),
+        /// The name of the key pair to put on the server.
+        key_pair: String = optional().forces_replacement().rule(rules::not_empty()),
+        /// Text for cloud-init, as it is. The cloud does not reveal it, so after an import the first value is
+        /// only recorded.
+        user_data: String = user_data::plain().conflicts_with(&["user_data_base64", "user_data_wo"]),
+        /// The same for binary or compressed data, in Base64.
+        user_data_base64: String = user_data::encoded().conflicts_with(&["user_data_wo"]),
+        /// The same as `user_data`, but kept out of the plan and the state. Needs Terraform or OpenTofu 1.11.
+        user_data_wo: String = user_data::write_only(),
+        /// Change this to replace the server with one that gets the current `user_data_wo`.
+        user_data_wo_version: i64 = optional().forces_replacement(),
+        /// The availability zone, or `zone:host` for an admin. Left out, the cloud chooses.
+        availability_zone: String = optional().or_computed().forces_replacement().rule(rules::not_empty()),
+        /// Name or id of the server group to join.
+        server_group: String = optional().forces_replacement().rule(rules::not_empty()),
+        /// Gives the server its metadata on a drive too. Left out, the cloud chooses.
+        config_drive: bool = optional().or_computed().forces_replacement(),
+        /// Boots from a volume: a new one made from `image`, or the one with `id`. Adding or dropping this
+        /// replaces the server.
+        boot_volume: BootVolume = optional(),
+        /// Skips a cloud's soft delete, which holds on to ports and volumes.
+        force_delete: bool = optional().default(false),
+        /// Nova's status, such as `ACTIVE`.
+        status: String = computed().volatile(),
+        /// The IP of the first interface: its IPv4 address, if it has one.
+        private_ip: String = computed().follows(&["networks"]),
+        /// The IP that `public_address` reserved.
+        public_ip: String = computed(),
+        /// The id of the address that `public_address` reserved.
+        public_address_id: Id<Address> = computed(),
+        /// The port behind each entry of `networks`.
+        interfaces: Vec<Interface> = computed().follows(&["networks"]),
+        /// The id of the image.
+        image_id: Id<Image> = computed(),
+        /// The id of the flavor. Null after an import, if the cloud has retired the flavor.
+        flavor_id: Id<Flavor> = computed().follows(&["flavor"]),
+        /// The name of the flavor.
+        flavor_name: String = computed().follows(&["flavor"]),
+        /// The ids of the security groups.
+        security_group_ids: BTreeSet<Id<SecurityGroup>> = computed().follows(&["security_groups", "networks"]),
+        /// The id of the server group.
+        server_group_id: Id<ServerGroup> = computed(),
+        /// The id of the volume that the server boots from.
+        boot_volume_id: Id<Volume> = computed(),
+        /// The SHA-1 of the user data that the server was made with. Null after an import, and for `user_data_wo`.
+        user_data_sha1: String = computed(),
+    }
+}
+
+model! {
+    pub struct Nic {
+        /// Name or id of the network on which the server makes a port.
+        network: String = optional().rule(rules::not_empty()),
+        /// The IP that this port gets.
+        fixed_ip: String = optional().rule(rules::ip_address()),
+        /// The id of a port made beforehand, which the server neither changes nor deletes.
+        port: Id<Port> = optional().conflicts_with(&["network", "fixed_ip"]).rule(rules::not_empty()),
+    }
+}
+
+model! {
+    pub struct Interface {
+        /// The port's id.
+        port_id: Id<Port> = computed(),
+        /// Its network's id.
+        network_id: Id<Network> = computed(),
+        /// Its IPv4 and IPv6 addresses.
+        ips: Vec<String> = computed(),
+        /// Its MAC address.
+        mac_address: String = computed(),
+    }
+}
+
+model! {
+    pub struct BootVolume {
+        /// The size of a new volume in GiB. It grows in place, and cannot shrink.
+        size: i64 = optional().rule(rules::between(1.0, i32::MAX as f64)),
+        /// The name of a new volume's type. Left out, the cloud's default. A change replaces the server.
+        r#type: String = optional().rule(rules::not_empty()),
+        /// The id of a bootable volume made beforehand. A change replaces the server.
+        id: Id<Volume> = optional().conflicts_with(&["size", "type"]).rule(rules::not_empty()),
+        /// Deletes the volume with the server. Left out, `true` for a new volume and `false` for a given `id`.
+        /// Changing it needs Nova's microversion 2.85.
+        delete_on_termination: bool = optional().or_computed(),
+    }
+}
+
+pub fn nova_name() -> Rule {
+    Rule::text("have no control character, and no white space at either end", |name| {
+        name.trim() == name && !name.chars().any(char::is_control)
+    })
+}
+
+fn metadata_key() -> Rule {
+    Rule::text("have 1 to 255 ASCII letters, digits, spaces, `-`, `_`, `:` or `.`", |key| {
+        (1..=255).contains(&key.len())
+            && key.chars().all(|letter| letter.is_ascii_alphanumeric() || " -_:.".contains(letter))
+    })
+}
+
+fn tag() -> Rule {
+    Rule::text(format!("have no `,` or `/`, and do not begin with `{}`", stamp::PREFIX), |tag| {
+        !tag.contains([',', '/']) && !tag.starts_with(stamp::PREFIX)
+    })
+}
+
+/// The zone that the cloud reports for `zone:host:node`.
+pub fn zone_of(placement: &str) -> &str {
+    placement.split(':').next().unwrap_or_default()
+}

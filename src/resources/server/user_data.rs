@@ -1,0 +1,86 @@
+//! User data, which the cloud takes once and never reveals.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use sha1::{Digest, Sha1};
+
+use super::{ServerModel, ServerState};
+use crate::{
+    engine::{
+        Attribute, Change, Value, optional,
+        rules::{self, Rule},
+    },
+    error::{Error, Result},
+};
+
+/// Nova's limit applies after encoding.
+const MOST_ENCODED_BYTES: usize = 65_535;
+const MOST_BYTES: usize = MOST_ENCODED_BYTES / 4 * 3;
+const GZIP_IN_BASE64: &str = "H4sI";
+const ARGUMENTS: [&str; 3] = ["user_data", "user_data_base64", "user_data_wo_version"];
+
+/// The error does not quote the value, which may hold secrets.
+fn discreet(demand: &str, accepts: fn(&str) -> bool) -> Rule {
+    Rule::new(demand, move |value| if value.as_text().is_none_or(accepts) { Ok(()) } else { Err("it is not".into()) })
+}
+
+fn text() -> Attribute {
+    let demand = "be plain text (gzip in Base64 belongs in `user_data_base64`)";
+    optional().rule(rules::bytes(0..=MOST_BYTES)).rule(discreet(demand, |text| !text.starts_with(GZIP_IN_BASE64)))
+}
+
+pub fn plain() -> Attribute {
+    text().forces_replacement()
+}
+
+pub fn write_only() -> Attribute {
+    text().write_only().sensitive()
+}
+
+pub fn encoded() -> Attribute {
+    let base64 = discreet("be Base64", |text| BASE64_STANDARD.decode(without_line_breaks(text)).is_ok());
+    optional().forces_replacement().rule(rules::bytes(0..=MOST_ENCODED_BYTES)).rule(base64)
+}
+
+fn without_line_breaks(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+pub fn validate(config: &ServerModel) -> Result<()> {
+    if config.user_data_wo.is_value() && config.user_data_wo_version.is_null() {
+        let message = "`user_data_wo` needs `user_data_wo_version`, since a change to it cannot be seen otherwise.";
+        return Err(Error::invalid(message).at("user_data_wo"));
+    }
+    Ok(())
+}
+
+/// As the create request carries it.
+pub fn for_request(model: &ServerModel) -> Option<String> {
+    let text = model.user_data.as_ref_option().or(model.user_data_wo.as_ref_option());
+    let encoded = model.user_data_base64.as_deref_option().map(without_line_breaks);
+    text.map(|text| BASE64_STANDARD.encode(text)).or(encoded).filter(|encoded| !encoded.is_empty())
+}
+
+/// Replaces the server only if its user data is known to differ.
+pub fn plan(change: &mut Change<ServerState>) {
+    let config = &change.config.model;
+    let given =
+        [&config.user_data, &config.user_data_base64, &config.user_data_wo].into_iter().find(|text| !text.is_null());
+    let digest = given.map_or(Value::Value(""), Value::as_deref).map(|text| format!("{:x}", Sha1::digest(text)));
+    let is_hidden = !config.user_data_wo_version.is_null();
+    let prior = change.prior.as_ref().map(|prior| &prior.model);
+
+    let (differs, stays_unknown) = match prior {
+        None => (false, false),
+        Some(prior) if prior.user_data_wo_version.is_value() => {
+            (prior.user_data_wo_version != config.user_data_wo_version, false)
+        }
+        Some(prior) if prior.user_data_sha1.is_null() => (false, given.is_none()),
+        Some(prior) => (prior.user_data_sha1 != digest, false),
+    };
+    change.planned.model.user_data_sha1 = if is_hidden || stays_unknown { Value::Null } else { digest };
+    if !differs {
+        change.replacing.retain(|name| !ARGUMENTS.contains(name));
+    } else if !ARGUMENTS.iter().any(|name| change.replacing.contains(name)) {
+        change.replacing.insert("user_data_sha1");
+    }
+}
