@@ -64,7 +64,10 @@ impl Page {
 
 /// An object's `links`, in Nova and Cinder.
 pub fn links(root: &str, version: &str, path: &str) -> Value {
-    json!([{"rel": "self", "href": format!("{root}/{version}/{path}")}, {"rel": "bookmark", "href": format!("{root}/{path}")}])
+    json!([
+        {"rel": "self", "href": format!("{root}/{version}/{path}")},
+        {"rel": "bookmark", "href": format!("{root}/{path}")},
+    ])
 }
 
 pub fn passes_tag_filters(query: &Query, has: impl Fn(&str) -> bool) -> bool {

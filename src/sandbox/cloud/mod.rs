@@ -88,6 +88,9 @@ impl Cloud {
         }
 
         let caller = caller.ok_or_else(Refusal::unauthorized)?;
+        if service == Service::Volume && path.is_empty() {
+            return Ok(Reply::wrapped(200, "versions", [service.describe(&root, &self.settings)]));
+        }
         let path = service.without_project(path, caller)?;
         let version = service.microversion(request, &self.settings)?;
         let actor = Actor { caller, settings: self.settings.clone() };

@@ -56,7 +56,8 @@ impl Refusal {
                 json!({fault_name(status): {"code": status, "message": message}})
             }
             _ => {
-                json!({"code": format!("{status} {title}"), "title": title, "message": format!("{message}<br /><br />\n\n\n")})
+                let message = format!("{message}<br /><br />\n\n\n");
+                json!({"code": format!("{status} {title}"), "title": title, "message": message})
             }
         };
         Reply::json(status, body)
@@ -77,13 +78,13 @@ fn fault_name(status: u16) -> &'static str {
     }
 }
 
-/// Returns a refusal: `refuse!(400, "...")`, or with Neutron's type, `refuse!(409 SubnetInUse, "...")`.
+/// Returns a refusal: `refuse!(400, "...")`, or with Neutron's type, `refuse!(409, SubnetInUse, "...")`.
 macro_rules! refuse {
+    ($status:literal, $code:ident, $($message:tt)+) => {
+        return Err($crate::sandbox::cloud::Refusal::typed($status, stringify!($code), format!($($message)+)))
+    };
     ($status:literal, $($message:tt)+) => {
         return Err($crate::sandbox::cloud::Refusal::new($status, format!($($message)+)))
-    };
-    ($status:literal $code:ident, $($message:tt)+) => {
-        return Err($crate::sandbox::cloud::Refusal::typed($status, stringify!($code), format!($($message)+)))
     };
 }
 pub(super) use refuse;

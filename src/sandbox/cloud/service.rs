@@ -143,7 +143,8 @@ impl Service {
             Some((Ok(asked), Ok(minor))) if asked == major && (oldest..=newest).contains(&minor) => Ok(minor),
             Some((Ok(_), Ok(_))) => refuse!(
                 406,
-                "Version {asked} is not supported by the API. Minimum is {major}.{oldest} and maximum is {major}.{newest}."
+                "Version {asked} is not supported by the API. Minimum is {major}.{oldest} and maximum is \
+                 {major}.{newest}."
             ),
             _ => refuse!(400, "API Version String {asked} is of invalid format. Must be of format MajorNum.MinorNum."),
         }

@@ -47,7 +47,7 @@ impl TryFrom<Spelling> for Rule {
         let names: Vec<_> = rule.effect.keys().cloned().collect();
         let [name] = names.as_slice() else {
             return Err(format!(
-                "beside method, path, request_body, skip and times a rule has exactly one effect, but this has {names:?}"
+                "a rule has exactly one effect beside method, path, request_body, skip and times, not {names:?}"
             ));
         };
         Ok(Self {

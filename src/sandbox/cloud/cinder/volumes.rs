@@ -52,7 +52,8 @@ pub fn draft(region: &Region, call: &Call, request: &Value) -> Result<Value> {
     volume.merge(json!({
         "size": size, "volume_type": kind, "availability_zone": ZONE, "attachments": [], "bootable": "false",
         "snapshot_id": request.given("snapshot_id"), "source_volid": request.given("source_volid"),
-        "encrypted": false, "multiattach": false, "replication_status": null, "consistencygroup_id": null, "group_id": null,
+        "encrypted": false, "multiattach": false, "replication_status": null,
+        "consistencygroup_id": null, "group_id": null,
         "links": links(&root, "v3", &format!("{}/volumes/{}", call.caller().project, volume.text("id"))),
     }));
     if let Some(image) = source.get("volume_image_metadata") {
@@ -93,7 +94,9 @@ fn check_deletable(region: &Region, volume: &Value) -> Result<()> {
     if volume["status"] != "available" || has_snapshots(region, volume.text("id")) {
         refuse!(
             400,
-            "Invalid volume: Volume status must be available or error or error_restoring or error_extending or error_managing and must not be migrating, attached, belong to a group, have snapshots, awaiting a transfer, or be disassociated from snapshots after volume transfer."
+            "Invalid volume: Volume status must be available or error or error_restoring or error_extending or \
+             error_managing and must not be migrating, attached, belong to a group, have snapshots, awaiting a \
+             transfer, or be disassociated from snapshots after volume transfer."
         );
     }
     Ok(())
@@ -117,7 +120,8 @@ fn extend(region: &mut Region, call: &Call, volume: &Value, size: u64) -> Result
     if volume.number("size").is_some_and(|current| size <= current) {
         refuse!(
             400,
-            "Invalid input received: New size for extend must be greater than current size. (current: {}, extended: {size}).",
+            "Invalid input received: New size for extend must be greater than current size. (current: {}, extended: \
+             {size}).",
             volume["size"]
         );
     }
@@ -141,7 +145,12 @@ fn find_type(wanted: &str) -> Result<(&'static str, &'static str)> {
 }
 
 pub fn types(path: &[&str]) -> Result<Reply> {
-    let view = |(id, name): (&str, &str)| json!({"id": id, "name": name, "description": "", "extra_specs": {}, "is_public": true, "os-volume-type-access:is_public": true});
+    let view = |(id, name): (&str, &str)| {
+        json!({
+            "id": id, "name": name, "description": "", "extra_specs": {},
+            "is_public": true, "os-volume-type-access:is_public": true,
+        })
+    };
     match path {
         [] => Ok(Reply::wrapped(200, "volume_types", Value::from_iter(TYPES.map(view)))),
         ["default"] => types(&[DEFAULT_TYPE]),

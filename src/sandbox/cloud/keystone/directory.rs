@@ -50,12 +50,11 @@ impl Entity {
 }
 
 pub fn clouds_yaml(url: &str) -> String {
-    let region = REGIONS[0].name;
+    let regions = REGIONS.each_ref().map(|site| site.name).join(", ");
     let entry = |name: &str, auth_type: &str, auth: &[(&str, &str)]| {
         let auth: String = auth.iter().map(|(key, value)| format!("      {key}: {value}\n")).collect();
-        format!(
-            "  {name}:\n    region_name: {region}\n    auth_type: {auth_type}\n    auth:\n      auth_url: {url}/identity/v3\n{auth}"
-        )
+        let auth = format!("    auth:\n      auth_url: {url}/identity/v3\n{auth}");
+        format!("  {name}:\n    regions: [{regions}]\n    auth_type: {auth_type}\n{auth}")
     };
     let by_password = |name, user: Entity, project: Entity| {
         let auth = [

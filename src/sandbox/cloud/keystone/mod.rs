@@ -117,7 +117,8 @@ impl Keystone {
                 if project.replace(DEMO).is_some() {
                     refuse!(
                         401,
-                        "Error authenticating with application credential: Application credentials cannot request a scope."
+                        "Error authenticating with application credential: Application credentials cannot request a \
+                         scope."
                     );
                 }
                 let by_name = proof["name"] == CREDENTIAL.name && MEMBER.is(&settings.username, &proof["user"]);

@@ -83,7 +83,8 @@ mod tests {
 
     #[test]
     fn a_whole_ipv6_network_is_one_pool() {
-        let subnet = json!({"cidr": "fd00::/64", "allocation_pools": [{"start": "fd00::1", "end": "fd00::ffff:ffff:ffff:ffff"}]});
+        let pool = json!({"start": "fd00::1", "end": "fd00::ffff:ffff:ffff:ffff"});
+        let subnet = json!({"cidr": "fd00::/64", "allocation_pools": [pool]});
         assert!(cidr_of(&subnet).contains(&pick(&subnet, |_| false).unwrap()));
         assert_eq!(pools(&subnet).unwrap(), [hosts(cidr_of(&subnet))]);
     }

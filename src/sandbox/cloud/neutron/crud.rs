@@ -19,7 +19,7 @@ impl Neutron {
     pub(super) fn find_own(&self, kind: &Kind, caller: Caller, id: &str, verb: &str) -> Result<&Value> {
         let object = self.find(kind, caller, id)?;
         if !caller.may_touch(object.text("project_id")) {
-            refuse!(403 PolicyNotAuthorized, "rule:{verb}_{} is disallowed by policy", kind.singular);
+            refuse!(403, PolicyNotAuthorized, "rule:{verb}_{} is disallowed by policy", kind.singular);
         }
         Ok(object)
     }
@@ -38,7 +38,8 @@ impl Neutron {
         if !actor.caller.may_touch(project) {
             refuse!(
                 400,
-                "Specifying 'project_id' or 'tenant_id' other than the authenticated project in request requires admin privileges"
+                "Specifying 'project_id' or 'tenant_id' other than the authenticated project in request requires \
+                 admin privileges"
             );
         }
         let mut object = self.blank(kind, project, given.clone());
@@ -103,7 +104,7 @@ impl Neutron {
         };
         let current = self.find(kind, call.caller(), id)?["revision_number"].to_string();
         if current != wanted {
-            refuse!(412 RevisionNumberConstraintFailed, "Constrained to {wanted}, but current revision is {current}");
+            refuse!(412, RevisionNumberConstraintFailed, "Constrained to {wanted}, but current revision is {current}");
         }
         Ok(())
     }

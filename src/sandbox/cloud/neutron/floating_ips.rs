@@ -57,7 +57,7 @@ fn admit(neutron: &mut Neutron, change: &Change, address: &mut Value) -> Result<
     match change.given.given("port_id") {
         Some(port) => address.merge(attachment(neutron, change, address, port)?),
         None if change.given.given("fixed_ip_address").is_some() => {
-            refuse!(400 BadRequest, "Bad floatingip request: fixed_ip_address cannot be specified without a port_id.")
+            refuse!(400, BadRequest, "Bad floatingip request: fixed_ip_address cannot be specified without a port_id.")
         }
         // An empty update detaches too.
         None if change.names("port_id") || change.given.fields().next().is_none() => address.merge(detached()),
@@ -72,13 +72,17 @@ fn admit(neutron: &mut Neutron, change: &Change, address: &mut Value) -> Result<
 fn reserve(neutron: &Neutron, change: &Change, address: &Value) -> Result<Value> {
     let (actor, network) = (change.actor, address.text("floating_network_id"));
     if address.given("floating_ip_address").is_some() && !actor.caller.admin {
-        refuse!(403 PolicyNotAuthorized, "(rule:create_floatingip and rule:create_floatingip:floating_ip_address) is disallowed by policy");
+        refuse!(
+            403,
+            PolicyNotAuthorized,
+            "(rule:create_floatingip and rule:create_floatingip:floating_ip_address) is disallowed by policy"
+        );
     }
     if neutron.table(&FLOATING_IP).count("project_id", address.text("project_id")) >= actor.settings.address_quota {
-        refuse!(409 OverQuota, "Quota exceeded for resources: ['floatingip'].");
+        refuse!(409, OverQuota, "Quota exceeded for resources: ['floatingip'].");
     }
     if !neutron.find(&NETWORK, actor.caller, network)?.flag("router:external") {
-        refuse!(400 BadRequest, "Bad floatingip request: Network {network} is not a valid external network.");
+        refuse!(400, BadRequest, "Bad floatingip request: Network {network} is not a valid external network.");
     }
     neutron.external_ip(
         actor,
@@ -96,24 +100,45 @@ fn attachment(neutron: &Neutron, change: &Change, address: &Value, port_id: &str
     let (ip, subnet) = match (fitting.as_slice(), named) {
         ([fixed], _) => (fixed.text("ip_address"), fixed.text("subnet_id")),
         ([], Some(named)) => {
-            refuse!(400 BadRequest, "Bad floatingip request: Port {port_id} does not have fixed ip {named}.")
+            refuse!(400, BadRequest, "Bad floatingip request: Port {port_id} does not have fixed ip {named}.")
         }
         ([], None) => {
-            refuse!(400 BadRequest, "Bad floatingip request: Cannot add floating IP to port {port_id} that has no fixed IPv4 addresses.")
+            refuse!(
+                400,
+                BadRequest,
+                "Bad floatingip request: Cannot add floating IP to port {port_id} that has no fixed IPv4 addresses."
+            )
         }
         _ => {
-            refuse!(400 BadRequest, "Bad floatingip request: Port {port_id} has multiple fixed IPv4 addresses.  Must provide a specific IPv4 address when assigning a floating IP.")
+            refuse!(
+                400,
+                BadRequest,
+                "Bad floatingip request: Port {port_id} has multiple fixed IPv4 addresses.  Must provide a specific \
+                 IPv4 address when assigning a floating IP."
+            )
         }
     };
     let network = address.text("floating_network_id");
     let Some(router) = neutron.router_between(subnet, network) else {
-        refuse!(404 ExternalGatewayForFloatingIPNotFound, "External network {network} is not reachable from subnet {subnet}.  Therefore, cannot associate Port {port_id} with a Floating IP.");
+        refuse!(
+            404,
+            ExternalGatewayForFloatingIPNotFound,
+            "External network {network} is not reachable from subnet {subnet}.  Therefore, cannot associate Port \
+             {port_id} with a Floating IP."
+        );
     };
     let is_rival = |other: &Value| {
         other["id"] != address["id"] && other["fixed_ip_address"] == ip && other["floating_network_id"] == network
     };
     if neutron.table(&FLOATING_IP).with("port_id", port_id).any(is_rival) {
-        refuse!(409 FloatingIPPortAlreadyAssociated, "Cannot associate floating IP {} ({}) with port {port_id} using fixed IP {ip}, as that fixed IP already has a floating IP on external network {network}.", address.text("floating_ip_address"), address.text("id"));
+        refuse!(
+            409,
+            FloatingIPPortAlreadyAssociated,
+            "Cannot associate floating IP {} ({}) with port {port_id} using fixed IP {ip}, as that fixed IP already \
+             has a floating IP on external network {network}.",
+            address.text("floating_ip_address"),
+            address.text("id")
+        );
     }
     Ok(json!({"port_id": port_id, "fixed_ip_address": ip, "router_id": router, "status": port["status"]}))
 }

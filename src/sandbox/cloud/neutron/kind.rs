@@ -108,7 +108,7 @@ impl Kind {
                     refuse!(400, "Cannot update read-only attribute {name}")
                 }
                 Access::Admin if !actor.caller.admin && value != shape.default() => {
-                    refuse!(403 PolicyNotAuthorized, "rule:create_{}:{name} is disallowed by policy", self.singular)
+                    refuse!(403, PolicyNotAuthorized, "rule:create_{}:{name} is disallowed by policy", self.singular)
                 }
                 _ => Ok((name, value)),
             }

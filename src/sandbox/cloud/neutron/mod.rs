@@ -86,7 +86,10 @@ impl Neutron {
         let (kind, rest) = match path {
             ["extensions", alias @ ..] => return extensions(settings, alias),
             [collection, rest @ ..] => (kind_at(collection, settings)?, rest),
-            [] => return Err(Refusal::no_such_path()),
+            [] => {
+                let resources = KINDS.map(|kind| json!({"name": kind.singular, "collection": kind.plural}));
+                return Ok(Reply::wrapped(200, "resources", resources));
+            }
         };
         let (status, id) = match (call.method(), rest) {
             ("GET", []) => return self.list(kind, call),
@@ -101,7 +104,9 @@ impl Neutron {
                 self.check_revision(kind, call, id)?;
                 return self.delete(kind, actor.caller, id).map(|()| Reply::empty(204));
             }
-            (_, [id, "tags", tag @ ..]) if kind.has("tags", settings) => return self.tags(kind, call, id, tag),
+            (_, [id, "tags", tag @ ..]) if kind.has("tags", settings) && kind.plural != RULE.plural => {
+                return self.tags(kind, call, id, tag);
+            }
             ("PUT", [id, action]) if kind.plural == ROUTER.plural => return self.router_action(call, id, action),
             _ => return Err(Refusal::no_such_path()),
         };

@@ -38,7 +38,7 @@ pub static NETWORK: Kind = Kind {
 fn admit(_: &mut Neutron, _: &Change, network: &mut Value) -> Result<()> {
     let mtu = network.number("mtu").filter(|mtu| *mtu > 0).unwrap_or(LARGEST_MTU);
     if mtu > LARGEST_MTU {
-        refuse!(400 InvalidInput, "Invalid input for operation: Requested MTU is too big, maximum is {LARGEST_MTU}.");
+        refuse!(400, InvalidInput, "Invalid input for operation: Requested MTU is too big, maximum is {LARGEST_MTU}.");
     }
     network.set("mtu", mtu);
     Ok(())
@@ -48,7 +48,12 @@ fn release(neutron: &mut Neutron, network: &Value) -> Result<()> {
     let id = network.text("id");
     let ports = neutron.ids(&PORT, "network_id", id).join(",");
     if !ports.is_empty() {
-        refuse!(409 NetworkInUse, "Unable to complete operation on network {id}. There are one or more ports still in use on the network, id for these ports is: {ports}.");
+        refuse!(
+            409,
+            NetworkInUse,
+            "Unable to complete operation on network {id}. There are one or more ports still in use on the network, \
+             id for these ports is: {ports}."
+        );
     }
     neutron.remove_all(&SUBNET, "network_id", id);
     Ok(())

@@ -1,5 +1,6 @@
 //! Ports. Every address that is in use belongs to one, a floating IP's and a router's too.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use serde_json::{Value, json};
@@ -8,7 +9,7 @@ use super::addresses::{cidr_of, hosts, number, parse_cidr, parse_ip, pick};
 use super::floating_ips::detached;
 use super::kind::Access::{Create, Read, Required, Write};
 use super::kind::Shape::{Flag, List, Text};
-use super::kind::{Change, Kind};
+use super::kind::{Change, Kind, invalid};
 use super::{FLOATING_IP, NETWORK, Neutron, SECURITY_GROUP, SUBNET};
 use crate::sandbox::cloud::call::Actor;
 use crate::sandbox::cloud::refusal::{Refusal, Result, refuse};
@@ -44,7 +45,7 @@ fn admit(neutron: &mut Neutron, change: &Change, port: &mut Value) -> Result<()>
     let network = neutron.find(&NETWORK, caller, port.text("network_id"))?;
     if change.old.is_none() {
         if !network.flag("shared") && !caller.may_touch(network.text("project_id")) {
-            refuse!(403 PolicyNotAuthorized, "rule:create_port is disallowed by policy");
+            refuse!(403, PolicyNotAuthorized, "rule:create_port is disallowed by policy");
         }
         if !change.names("mac_address") {
             port.set("mac_address", new_mac());
@@ -66,9 +67,10 @@ fn admit(neutron: &mut Neutron, change: &Change, port: &mut Value) -> Result<()>
 }
 
 fn check_security(neutron: &Neutron, change: &Change, port: &mut Value) -> Result<()> {
-    let mut groups: Vec<_> = port.strings("security_groups").map(String::from).collect();
-    groups.sort();
-    groups.dedup();
+    let groups: BTreeSet<_> = port.strings("security_groups").map(String::from).collect();
+    if groups.len() != port.list("security_groups").len() {
+        return Err(invalid("security_groups", "Duplicate items in the list"));
+    }
     for group in &groups {
         neutron.find(&SECURITY_GROUP, change.actor.caller, group)?;
     }
@@ -79,13 +81,26 @@ fn check_security(neutron: &Neutron, change: &Change, port: &mut Value) -> Resul
     }
     if !port.flag("port_security_enabled") {
         if !pairs.is_empty() {
-            refuse!(409 AddressPairAndPortSecurityRequired, "Port Security must be enabled in order to have allowed address pairs on a port.");
+            refuse!(
+                409,
+                AddressPairAndPortSecurityRequired,
+                "Port Security must be enabled in order to have allowed address pairs on a port."
+            );
         }
         if !groups.is_empty() && change.names("security_groups") {
-            refuse!(400 PortSecurityAndIPRequiredForSecurityGroups, "Port security must be enabled and port must have an IP address in order to use security groups.");
+            refuse!(
+                400,
+                PortSecurityAndIPRequiredForSecurityGroups,
+                "Port security must be enabled and port must have an IP address in order to use security groups."
+            );
         }
         if !groups.is_empty() {
-            refuse!(409 PortSecurityPortHasSecurityGroup, "Port has security group associated. Cannot disable port security or IP address until security group is removed.");
+            refuse!(
+                409,
+                PortSecurityPortHasSecurityGroup,
+                "Port has security group associated. Cannot disable port security or IP address until security group \
+                 is removed."
+            );
         }
     }
     port.merge(json!({"security_groups": groups, "allowed_address_pairs": pairs}));
@@ -95,7 +110,11 @@ fn check_security(neutron: &Neutron, change: &Change, port: &mut Value) -> Resul
 fn release(neutron: &mut Neutron, port: &Value) -> Result<()> {
     let (id, owner) = (port.text("id"), port.text("device_owner"));
     if owner.starts_with("network:") && port.given("device_id").is_some() {
-        refuse!(409 ServicePortInUse, "Port {id} cannot be deleted directly via the port API: has device owner {owner}.");
+        refuse!(
+            409,
+            ServicePortInUse,
+            "Port {id} cannot be deleted directly via the port API: has device owner {owner}."
+        );
     }
     neutron.remove_port(id);
     Ok(())
@@ -123,7 +142,7 @@ impl Neutron {
     }
 
     /// The port that has this address of this subnet.
-    pub fn holder(&self, subnet: &str, ip: &str) -> Option<&Value> {
+    pub(super) fn holder(&self, subnet: &str, ip: &str) -> Option<&Value> {
         let is_it = |fixed: &Value| fixed["subnet_id"] == subnet && fixed["ip_address"] == ip;
         self.table(&PORT).with("ip_address", ip).find(|port| port.list("fixed_ips").iter().any(is_it))
     }
@@ -176,7 +195,11 @@ impl Neutron {
         let mut granted = Vec::new();
         for wish in port.list("fixed_ips") {
             if wish.given("subnet_id").or(wish.given("ip_address")).is_none() {
-                refuse!(400 InvalidInput, "Invalid input for operation: IP allocation requires subnet_id or ip_address.");
+                refuse!(
+                    400,
+                    InvalidInput,
+                    "Invalid input for operation: IP allocation requires subnet_id or ip_address."
+                );
             }
             granted.push(self.resolve(port.text("network_id"), wish, &granted, old)?);
         }
@@ -188,7 +211,12 @@ impl Neutron {
         if let Some(id) = named {
             let subnet = self.table(&SUBNET).get(id).ok_or_else(|| SUBNET.missing(id))?;
             if subnet["network_id"] != network {
-                refuse!(400 InvalidInput, "Invalid input for operation: Failed to create port on network {network}, because fixed_ips included invalid subnet {id}.");
+                refuse!(
+                    400,
+                    InvalidInput,
+                    "Invalid input for operation: Failed to create port on network {network}, because fixed_ips \
+                     included invalid subnet {id}."
+                );
             }
         }
         let mut subnets = self.subnets(network).filter(|subnet| named.is_none_or(|id| subnet["id"] == id));
@@ -203,15 +231,24 @@ impl Neutron {
         let ip = parse_ip("fixed_ips", ip)?;
         let Some(subnet) = subnets.find(|subnet| hosts(cidr_of(subnet)).contains(&number(ip))) else {
             if named.is_some() {
-                refuse!(400 InvalidIpForSubnet, "IP address {ip} is not a valid IP for the specified subnet.");
+                refuse!(400, InvalidIpForSubnet, "IP address {ip} is not a valid IP for the specified subnet.");
             }
-            refuse!(400 InvalidIpForNetwork, "IP address {ip} is not a valid IP for any of the subnets on the specified network.");
+            refuse!(
+                400,
+                InvalidIpForNetwork,
+                "IP address {ip} is not a valid IP for any of the subnets on the specified network."
+            );
         };
         let fixed = fixed_ip(subnet, ip);
         if promised.contains(&fixed)
             || !held.contains(&fixed) && self.holder(subnet.text("id"), &ip.to_string()).is_some()
         {
-            refuse!(409 IpAddressAlreadyAllocated, "IP address {ip} already allocated in subnet {}", subnet.text("id"));
+            refuse!(
+                409,
+                IpAddressAlreadyAllocated,
+                "IP address {ip} already allocated in subnet {}",
+                subnet.text("id")
+            );
         }
         Ok(fixed)
     }

@@ -60,7 +60,12 @@ fn check_routes(neutron: &Neutron, router: &Value) -> Result<()> {
         let mut connected =
             neutron.table(&PORT).with("device_id", router.text("id")).flat_map(|port| neutron.subnets_of(port));
         if !connected.any(|subnet| cidr_of(subnet).contains(&hop)) {
-            refuse!(400 InvalidRoutes, "Invalid format for routes: {}, the nexthop is not connected with router", router["routes"]);
+            refuse!(
+                400,
+                InvalidRoutes,
+                "Invalid format for routes: {}, the nexthop is not connected with router",
+                router["routes"]
+            );
         }
     }
     Ok(())
@@ -72,21 +77,31 @@ fn set_gateway(neutron: &mut Neutron, change: &Change, router: &Value) -> Result
     let wanted = wish.given("network_id");
     let snat = wish["enable_snat"].as_bool().unwrap_or(true);
     if !snat && !change.actor.caller.admin {
-        refuse!(403 PolicyNotAuthorized, "rule:update_router:external_gateway_info:enable_snat is disallowed by policy");
+        refuse!(
+            403,
+            PolicyNotAuthorized,
+            "rule:update_router:external_gateway_info:enable_snat is disallowed by policy"
+        );
     }
     let info = |ips: Value| json!({"network_id": wanted, "enable_snat": snat, "external_fixed_ips": ips});
     if wanted == old.given("network_id") {
         return Ok(wanted.map(|_| info(old["external_fixed_ips"].clone())).into());
     }
     if neutron.table(&FLOATING_IP).count("router_id", id) > 0 {
-        refuse!(409 RouterExternalGatewayInUseByFloatingIp, "Gateway cannot be updated for router {id}, since a gateway to external network {} is required by one or more floating IPs.", old.text("network_id"));
+        refuse!(
+            409,
+            RouterExternalGatewayInUseByFloatingIp,
+            "Gateway cannot be updated for router {id}, since a gateway to external network {} is required by one or \
+             more floating IPs.",
+            old.text("network_id")
+        );
     }
     let Some(network) = wanted else {
         neutron.remove_ports(id, GATEWAY);
         return Ok(Value::Null);
     };
     if !neutron.find(&NETWORK, change.actor.caller, network)?.flag("router:external") {
-        refuse!(400 BadRequest, "Bad router request: Network {network} is not an external network.");
+        refuse!(400, BadRequest, "Bad router request: Network {network} is not an external network.");
     }
     let ip = neutron.external_ip(change.actor, network, &wish["external_fixed_ips"][0])?;
     neutron.remove_ports(id, GATEWAY);
@@ -98,7 +113,7 @@ fn release(neutron: &mut Neutron, router: &Value) -> Result<()> {
     let id = router.text("id");
     let interfaces: Vec<_> = neutron.ports_of(id, INTERFACE).map(|port| port.text("id")).collect();
     if !interfaces.is_empty() {
-        refuse!(409 RouterInUse, "Router {id} has ports still attached: {}", interfaces.join(", "));
+        refuse!(409, RouterInUse, "Router {id} has ports still attached: {}", interfaces.join(", "));
     }
     neutron.remove_ports(id, GATEWAY);
     Ok(())
@@ -145,11 +160,15 @@ impl Neutron {
             (Some(subnet_id), None) => {
                 let subnet = self.find_own(&SUBNET, caller, subnet_id, "add_router_interface_to")?.clone();
                 let Some(gateway) = subnet.given("gateway_ip") else {
-                    refuse!(400 BadRequest, "Bad router request: Subnet for router interface must have a gateway IP.");
+                    refuse!(400, BadRequest, "Bad router request: Subnet for router interface must have a gateway IP.");
                 };
                 self.check_not_connected(id, &subnet)?;
                 if self.holder(subnet_id, gateway).is_some() {
-                    refuse!(409 IpAddressAlreadyAllocated, "IP address {gateway} already allocated in subnet {subnet_id}");
+                    refuse!(
+                        409,
+                        IpAddressAlreadyAllocated,
+                        "IP address {gateway} already allocated in subnet {subnet_id}"
+                    );
                 }
                 let ip = fixed_ip(&subnet, parse_ip("gateway_ip", gateway)?);
                 self.add_service_port(router.text("project_id"), INTERFACE, id, subnet.text("network_id"), ip)
@@ -157,13 +176,19 @@ impl Neutron {
             (None, Some(port_id)) => {
                 let port = self.find(&PORT, caller, port_id)?;
                 if let Some(device) = port.given("device_id") {
-                    refuse!(409 PortInUse, "Unable to complete operation on port {port_id} for network {}. Port already has an attached device {device}.", port.text("network_id"));
+                    refuse!(
+                        409,
+                        PortInUse,
+                        "Unable to complete operation on port {port_id} for network {}. Port already has an attached \
+                         device {device}.",
+                        port.text("network_id")
+                    );
                 }
                 self.subnets_of(port).try_for_each(|subnet| self.check_not_connected(id, subnet))?;
                 self.revise(&PORT, port_id, json!({"device_id": id, "device_owner": INTERFACE, "status": "ACTIVE"}));
                 port_id.into()
             }
-            _ => refuse!(400 BadRequest, "Bad router request: Either subnet_id or port_id must be specified."),
+            _ => refuse!(400, BadRequest, "Bad router request: Either subnet_id or port_id must be specified."),
         };
         self.find(&PORT, caller, &port_id).cloned()
     }
@@ -174,10 +199,16 @@ impl Neutron {
         match connected.find(|other| overlap(cidr_of(other), cidr)) {
             None => Ok(()),
             Some(other) if other["id"] == id => {
-                refuse!(400 BadRequest, "Bad router request: Router already has a port on subnet {id}.")
+                refuse!(400, BadRequest, "Bad router request: Router already has a port on subnet {id}.")
             }
             Some(other) => {
-                refuse!(400 BadRequest, "Bad router request: Cidr {cidr} of subnet {id} overlaps with cidr {} of subnet {}.", cidr_of(other), other.text("id"))
+                refuse!(
+                    400,
+                    BadRequest,
+                    "Bad router request: Cidr {cidr} of subnet {id} overlaps with cidr {} of subnet {}.",
+                    cidr_of(other),
+                    other.text("id")
+                )
             }
         }
     }
@@ -188,18 +219,18 @@ impl Neutron {
             (Some(port_id), _) => match self.ports_of(id, INTERFACE).find(|port| port["id"] == port_id) {
                 Some(port) => port.clone(),
                 None => {
-                    refuse!(404 RouterInterfaceNotFound, "Router {id} does not have an interface with id {port_id}")
+                    refuse!(404, RouterInterfaceNotFound, "Router {id} does not have an interface with id {port_id}")
                 }
             },
             (None, Some(subnet)) => match self.interface_on(id, subnet) {
                 Some(port) => port.clone(),
                 None if self.table(&SUBNET).get(subnet).is_none() => return Err(SUBNET.missing(subnet)),
                 None => {
-                    refuse!(404 RouterInterfaceNotFoundForSubnet, "Router {id} has no interface on subnet {subnet}")
+                    refuse!(404, RouterInterfaceNotFoundForSubnet, "Router {id} has no interface on subnet {subnet}")
                 }
             },
             (None, None) => {
-                refuse!(400 BadRequest, "Bad router request: Either subnet_id or port_id must be specified.")
+                refuse!(400, BadRequest, "Bad router request: Either subnet_id or port_id must be specified.")
             }
         };
         for subnet in self.subnets_of(&port) {
@@ -207,10 +238,20 @@ impl Neutron {
             let is_inside = |ip: &str| ip.parse::<std::net::IpAddr>().is_ok_and(|ip| cidr.contains(&ip));
             if self.table(&FLOATING_IP).with("router_id", id).any(|address| is_inside(address.text("fixed_ip_address")))
             {
-                refuse!(409 RouterInterfaceInUseByFloatingIP, "Router interface for subnet {subnet_id} on router {id} cannot be deleted, as it is required by one or more floating IPs.");
+                refuse!(
+                    409,
+                    RouterInterfaceInUseByFloatingIP,
+                    "Router interface for subnet {subnet_id} on router {id} cannot be deleted, as it is required by \
+                     one or more floating IPs."
+                );
             }
             if router.list("routes").iter().any(|route| is_inside(route.text("nexthop"))) {
-                refuse!(409 RouterInterfaceInUseByRoute, "Router interface for subnet {subnet_id} on router {id} cannot be deleted, as it is required by one or more routes.");
+                refuse!(
+                    409,
+                    RouterInterfaceInUseByRoute,
+                    "Router interface for subnet {subnet_id} on router {id} cannot be deleted, as it is required by \
+                     one or more routes."
+                );
             }
         }
         self.remove_port(port.text("id"));

@@ -71,7 +71,7 @@ fn admit(neutron: &mut Neutron, change: &Change, rule: &mut Value) -> Result<()>
     rule.set("belongs_to_default_sg", group["name"] == "default");
     let is_twin = |other: &&Value| other["id"] != rule["id"] && meaning(other) == meaning(rule);
     if let Some(twin) = neutron.table(&RULE).with("security_group_id", group.text("id")).find(is_twin) {
-        refuse!(409 SecurityGroupRuleExists, "Security group rule already exists. Rule id is {}.", twin.text("id"));
+        refuse!(409, SecurityGroupRuleExists, "Security group rule already exists. Rule id is {}.", twin.text("id"));
     }
     neutron.revise(&SECURITY_GROUP, rule.text("security_group_id"), json!({}));
     Ok(())
@@ -93,9 +93,11 @@ fn respell_protocol(rule: &mut Value) -> Result<()> {
     let is_v6 = rule["ethertype"] == "IPv6";
     let spelling = match protocol_number(&protocol) {
         None if ["", "any"].contains(&protocol.as_str()) => None,
-        None => refuse!(400 SecurityGroupRuleInvalidProtocol, "Security group rule protocol {protocol} not supported."),
+        None => {
+            refuse!(400, SecurityGroupRuleInvalidProtocol, "Security group rule protocol {protocol} not supported.")
+        }
         Some(number) if !is_v6 && IPV6_ONLY.contains(&number) => {
-            refuse!(400 SecurityGroupEthertypeConflictWithProtocol, "Invalid ethertype IPv4 for protocol {protocol}.")
+            refuse!(400, SecurityGroupEthertypeConflictWithProtocol, "Invalid ethertype IPv4 for protocol {protocol}.")
         }
         Some(ICMP | ICMP_V6) if is_v6 => Some(if protocol.starts_with('i') { "ipv6-icmp" } else { "58" }),
         Some(_) => Some(protocol.as_str()),
@@ -109,26 +111,38 @@ fn respell_ports(rule: &mut Value) -> Result<()> {
     match (protocol_number(rule.text("protocol")), range) {
         (_, (None, None)) => {}
         (_, (Some(port @ 65536..), _) | (_, Some(port @ 65536..))) => {
-            refuse!(400 SecurityGroupInvalidPortValue, "Invalid value for port {port}")
+            refuse!(400, SecurityGroupInvalidPortValue, "Invalid value for port {port}")
         }
         (_, (Some(1), Some(65535))) => rule.merge(json!({"port_range_min": null, "port_range_max": null})),
         (None, _) => {
-            refuse!(400 SecurityGroupProtocolRequiredWithPorts, "Must also specify protocol if port range is given.")
+            refuse!(400, SecurityGroupProtocolRequiredWithPorts, "Must also specify protocol if port range is given.")
         }
         (Some(ICMP | ICMP_V6), (Some(value @ 256..), _) | (_, Some(value @ 256..))) => {
-            refuse!(400 SecurityGroupInvalidIcmpValue, "Invalid value for ICMP type or code {value}. It must be 0 to 255.")
+            refuse!(
+                400,
+                SecurityGroupInvalidIcmpValue,
+                "Invalid value for ICMP type or code {value}. It must be 0 to 255."
+            )
         }
         (Some(ICMP | ICMP_V6), (None, Some(code))) => {
-            refuse!(400 SecurityGroupMissingIcmpType, "ICMP code (port-range-max) {code} is provided but ICMP type (port-range-min) is missing.")
+            refuse!(
+                400,
+                SecurityGroupMissingIcmpType,
+                "ICMP code (port-range-max) {code} is provided but ICMP type (port-range-min) is missing."
+            )
         }
         (Some(ICMP | ICMP_V6), _) => {}
         (Some(number), _) if !WITH_PORTS.contains(&number) => {
-            refuse!(400 SecurityGroupInvalidProtocolForPort, "Ports cannot be specified for protocol {number}.")
+            refuse!(400, SecurityGroupInvalidProtocolForPort, "Ports cannot be specified for protocol {number}.")
         }
-        (_, (Some(0), _) | (_, Some(0))) => refuse!(400 SecurityGroupInvalidPortValue, "Invalid value for port 0"),
+        (_, (Some(0), _) | (_, Some(0))) => refuse!(400, SecurityGroupInvalidPortValue, "Invalid value for port 0"),
         (_, (Some(min), Some(max))) if min <= max => {}
         _ => {
-            refuse!(400 SecurityGroupInvalidPortRange, "For TCP/UDP protocols, port_range_min must be <= port_range_max")
+            refuse!(
+                400,
+                SecurityGroupInvalidPortRange,
+                "For TCP/UDP protocols, port_range_min must be <= port_range_max"
+            )
         }
     }
     Ok(())
@@ -138,10 +152,19 @@ fn respell_prefix(rule: &mut Value) -> Result<()> {
     let Some(prefix) = rule.given("remote_ip_prefix") else { return Ok(()) };
     let cidr = parse_cidr("remote_ip_prefix", prefix)?;
     if rule.given("remote_group_id").is_some() {
-        refuse!(400 SecurityGroupMultipleRemoteEntites, "Only one of remote_ip_prefix or remote_group_id or remote_address_group_id may be provided.");
+        refuse!(
+            400,
+            SecurityGroupMultipleRemoteEntites,
+            "Only one of remote_ip_prefix or remote_group_id or remote_address_group_id may be provided."
+        );
     }
     if cidr.addr().is_ipv6() != (rule["ethertype"] == "IPv6") {
-        refuse!(400 SecurityGroupRuleParameterConflict, "Conflicting value ethertype {} for CIDR {prefix}", rule.text("ethertype"));
+        refuse!(
+            400,
+            SecurityGroupRuleParameterConflict,
+            "Conflicting value ethertype {} for CIDR {prefix}",
+            rule.text("ethertype")
+        );
     }
     rule.merge(json!({"remote_ip_prefix": cidr, "normalized_cidr": cidr.trunc()}));
     Ok(())

@@ -28,10 +28,10 @@ pub static SECURITY_GROUP: Kind = Kind {
 fn admit(neutron: &mut Neutron, change: &Change, group: &mut Value) -> Result<()> {
     let was_default = change.old.is_some_and(|old| old["name"] == DEFAULT);
     if was_default && change.names("name") {
-        refuse!(409 SecurityGroupCannotUpdateDefault, "Updating default security group not allowed.");
+        refuse!(409, SecurityGroupCannotUpdateDefault, "Updating default security group not allowed.");
     }
     if !was_default && group.text("name").eq_ignore_ascii_case(DEFAULT) {
-        refuse!(409 SecurityGroupDefaultAlreadyExists, "Default security group already exists.");
+        refuse!(409, SecurityGroupDefaultAlreadyExists, "Default security group already exists.");
     }
     match change.old {
         None => neutron.add_open_rules(group, "egress", None),
@@ -45,7 +45,7 @@ fn release(neutron: &mut Neutron, group: &Value) -> Result<()> {
     let id = group.text("id");
     check_unused(neutron, id)?;
     if group["name"] == DEFAULT {
-        refuse!(409 SecurityGroupCannotRemoveDefault, "Insufficient rights for removing default security group.");
+        refuse!(409, SecurityGroupCannotRemoveDefault, "Insufficient rights for removing default security group.");
     }
     neutron.remove_all(&RULE, "security_group_id", id);
     neutron.remove_all(&RULE, "remote_group_id", id);
@@ -54,7 +54,7 @@ fn release(neutron: &mut Neutron, group: &Value) -> Result<()> {
 
 fn check_unused(neutron: &Neutron, id: &str) -> Result<()> {
     if neutron.table(&PORT).count("security_groups", id) > 0 {
-        refuse!(409 SecurityGroupInUse, "Security Group {id} in use.");
+        refuse!(409, SecurityGroupInUse, "Security Group {id} in use.");
     }
     Ok(())
 }

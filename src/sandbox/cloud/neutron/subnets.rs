@@ -50,7 +50,13 @@ fn admit(neutron: &mut Neutron, change: &Change, subnet: &mut Value) -> Result<(
             if old["gateway_ip"] != subnet["gateway_ip"]
                 && let Some(port) = neutron.holder(old.text("id"), old.text("gateway_ip"))
             {
-                refuse!(409 GatewayIpInUse, "Current gateway ip {} already in use by port {}. Unable to update.", old.text("gateway_ip"), port.text("id"));
+                refuse!(
+                    409,
+                    GatewayIpInUse,
+                    "Current gateway ip {} already in use by port {}. Unable to update.",
+                    old.text("gateway_ip"),
+                    port.text("id")
+                );
             }
         }
     }
@@ -64,13 +70,27 @@ fn check_place(neutron: &Neutron, change: &Change, subnet: &Value, cidr: IpNet) 
     let network = subnet.text("network_id");
     neutron.find_own(&NETWORK, change.actor.caller, network, "create_subnet_in")?;
     if subnet["ip_version"] != if cidr.addr().is_ipv4() { 4 } else { 6 } {
-        refuse!(400 InvalidInput, "Invalid input for operation: Cidr {cidr} does not match the ip_version {}.", subnet["ip_version"]);
+        refuse!(
+            400,
+            InvalidInput,
+            "Invalid input for operation: Cidr {cidr} does not match the ip_version {}.",
+            subnet["ip_version"]
+        );
     }
     if cidr.prefix_len() == 0 || subnet.flag("enable_dhcp") && cidr.prefix_len() + 2 > cidr.max_prefix_len() {
-        refuse!(400 InvalidInput, "Invalid input for operation: Subnet has a prefix length that is incompatible with DHCP service enabled.");
+        refuse!(
+            400,
+            InvalidInput,
+            "Invalid input for operation: Subnet has a prefix length that is incompatible with DHCP service enabled."
+        );
     }
     if neutron.table(&SUBNET).with("network_id", network).any(|other| overlap(cidr_of(other), cidr)) {
-        refuse!(400 InvalidInput, "Invalid input for operation: Requested subnet with cidr: {cidr} for network: {network} overlaps with another subnet.");
+        refuse!(
+            400,
+            InvalidInput,
+            "Invalid input for operation: Requested subnet with cidr: {cidr} for network: {network} overlaps with \
+             another subnet."
+        );
     }
     Ok(())
 }
@@ -111,10 +131,15 @@ fn check_pools(subnet: &Value, cidr: IpNet) -> Result<()> {
             return Err(invalid("allocation_pools", format!("the pool {name} is not valid")));
         }
         if !hosts(cidr).contains(pool.start()) || !hosts(cidr).contains(pool.end()) {
-            refuse!(400 OutOfBoundsAllocationPool, "The allocation pool {name} spans beyond the subnet cidr {cidr}.");
+            refuse!(400, OutOfBoundsAllocationPool, "The allocation pool {name} spans beyond the subnet cidr {cidr}.");
         }
         if gateway.is_some_and(|gateway| pool.contains(&gateway)) {
-            refuse!(409 GatewayConflictWithAllocationPools, "Gateway ip {} conflicts with allocation pool {name}.", subnet.text("gateway_ip"));
+            refuse!(
+                409,
+                GatewayConflictWithAllocationPools,
+                "Gateway ip {} conflicts with allocation pool {name}.",
+                subnet.text("gateway_ip")
+            );
         }
     }
     Ok(())
@@ -123,7 +148,11 @@ fn check_pools(subnet: &Value, cidr: IpNet) -> Result<()> {
 fn release(neutron: &mut Neutron, subnet: &Value) -> Result<()> {
     let id = subnet.text("id");
     if neutron.table(&PORT).count("subnet_id", id) > 0 {
-        refuse!(409 SubnetInUse, "Unable to complete operation on subnet {id}: One or more ports have an IP allocation from this subnet.");
+        refuse!(
+            409,
+            SubnetInUse,
+            "Unable to complete operation on subnet {id}: One or more ports have an IP allocation from this subnet."
+        );
     }
     Ok(())
 }

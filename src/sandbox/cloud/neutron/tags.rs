@@ -21,7 +21,7 @@ impl Neutron {
         let reply = match (call.method(), tag) {
             ("GET", []) => return Ok(Reply::json(200, json!({"tags": tags}))),
             ("GET" | "DELETE", [tag]) if !tags.contains(*tag) => {
-                refuse!(404 TagNotFound, "Tag {tag} could not be found.")
+                refuse!(404, TagNotFound, "Tag {tag} could not be found.")
             }
             ("GET", [_]) => return Ok(Reply::empty(204)),
             ("PUT", []) => {

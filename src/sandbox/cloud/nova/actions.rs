@@ -35,7 +35,8 @@ const HARD_REBOOT: Move =
 #[rustfmt::skip]
 const REBUILD_FIELDS: &[(&str, u32)] = &[
     ("imageRef", 1), ("name", 1), ("adminPass", 1), ("metadata", 1), ("preserve_ephemeral", 1), ("accessIPv4", 1),
-    ("accessIPv6", 1), ("OS-DCF:diskConfig", 1), ("description", 19), ("key_name", 54), ("user_data", 57), ("hostname", 90),
+    ("accessIPv6", 1), ("OS-DCF:diskConfig", 1), ("description", 19), ("key_name", 54), ("user_data", 57),
+    ("hostname", 90),
 ];
 
 pub fn act(region: &mut Region, server: &mut Server, call: &Call) -> Result<Reply> {
@@ -113,7 +114,7 @@ fn rebuild(region: &mut Region, server: &mut Server, call: &Call, request: &Valu
     replace(&mut server.key_name, key_name);
     server.image = server.image.as_ref().and(Some(image));
     server.rebuilds += 1;
-    Ok(Reply::wrapped(202, "server", Viewer::of(region, call).show(server)))
+    Ok(Reply::wrapped(202, "server", Viewer::of(region, call).updated(server)))
 }
 
 fn replace<T>(field: &mut T, value: Option<T>) {

@@ -1,5 +1,6 @@
 //! Creating a server: what is refused at once, and the build that follows.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -78,6 +79,7 @@ fn spawn(region: &mut Region, server: &mut Server, order: Order) {
 fn fail(region: &mut Region, server: &mut Server, why: String) {
     interfaces::unplug_all(region, server);
     disks::let_go(region, server);
+    server.disks.retain(|disk| !disk.delete_on_termination);
     server.record_failure("create");
     (server.state, server.fault) = (State::Error, Some(why));
 }
@@ -133,7 +135,7 @@ fn order(region: &Region, call: &Call, request: &Value, server: &Server) -> Resu
         (Some(Mishap::FailBuild), _) => Some("No valid host was found. ".into()),
         (_, reason) => reason.map(|reason| format!("Build of instance {} aborted: {reason}", server.id)),
     };
-    let security_groups: Vec<_> = groups.collect::<Result<_>>()?;
+    let security_groups = Vec::from_iter(groups.collect::<Result<BTreeSet<_>>>()?);
     Ok(Order {
         actor: call.actor.clone(),
         networks: interfaces::wishes(region, call, &request["networks"])?,

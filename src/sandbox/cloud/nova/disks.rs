@@ -19,7 +19,8 @@ const ATTACHABLE: &[State] =
 #[rustfmt::skip]
 const MAPPING_FIELDS: &[(&str, u32)] = &[
     ("source_type", 1), ("destination_type", 1), ("uuid", 1), ("boot_index", 1), ("volume_size", 1), ("device_name", 1),
-    ("delete_on_termination", 1), ("guest_format", 1), ("device_type", 1), ("disk_bus", 1), ("tag", 42), ("volume_type", 67),
+    ("delete_on_termination", 1), ("guest_format", 1), ("device_type", 1), ("disk_bus", 1), ("tag", 42),
+    ("volume_type", 67),
 ];
 const ATTACH_FIELDS: &[(&str, u32)] = &[("volumeId", 1), ("device", 1), ("tag", 49), ("delete_on_termination", 79)];
 const UPDATE_FIELDS: &[(&str, u32)] =
@@ -51,7 +52,9 @@ pub fn order(region: &Region, call: &Call, mappings: &[Value]) -> Result<Vec<Dis
             continue;
         }
         let boots = mapping.number("boot_index") == Some(0);
-        let mut wish = json!({"name": "", "description": "", "size": mapping["volume_size"], "volume_type": mapping["volume_type"]});
+        let mut wish = json!({
+            "name": "", "description": "", "size": mapping["volume_size"], "volume_type": mapping["volume_type"],
+        });
         match source {
             "image" => wish.set("imageRef", boot::bootable_image(region, call, id)?),
             "snapshot" => wish.set("snapshot_id", id),
@@ -82,7 +85,8 @@ fn check_free(region: &Region, call: &Call, id: &str, boots: bool) -> Result<()>
     if volume["status"] != "available" {
         refuse!(
             400,
-            "Invalid volume: Volume {id} status must be available or downloading to reserve, but the current status is {}.",
+            "Invalid volume: Volume {id} status must be available or downloading to reserve, but the current status \
+             is {}.",
             volume.text("status")
         );
     }
@@ -213,7 +217,8 @@ fn detach(region: &mut Region, server: &mut Server, call: &Call, volume: String)
     if VOLUME.find(region, call.caller(), &volume)?["status"] != "in-use" {
         refuse!(
             400,
-            "Invalid volume: Unable to detach volume. Volume status must be 'in-use' and attach_status must be 'attached' to detach."
+            "Invalid volume: Unable to detach volume. Volume status must be 'in-use' and attach_status must be \
+             'attached' to detach."
         );
     }
     VOLUME.set(region, &volume, json!({"status": "detaching"}));
@@ -228,7 +233,8 @@ fn detach(region: &mut Region, server: &mut Server, call: &Call, volume: String)
 fn view(call: &Call, server: &str, disk: &Disk) -> Value {
     let mut view = json!({
         "id": disk.volume, "volumeId": disk.volume, "serverId": server, "device": disk.device, "tag": null,
-        "delete_on_termination": disk.delete_on_termination, "attachment_id": disk.attachment, "bdm_uuid": disk.attachment,
+        "delete_on_termination": disk.delete_on_termination,
+        "attachment_id": disk.attachment, "bdm_uuid": disk.attachment,
     });
     let has_own_ids = call.version >= 89 && call.method() == "GET";
     view.keep(|field| match field {

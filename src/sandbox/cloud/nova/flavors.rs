@@ -61,7 +61,8 @@ impl Flavor {
     }
 
     fn brief(&self, call: &Call) -> Value {
-        let mut view = json!({"id": self.id, "name": self.name, "links": links(&call.root, "v2.1", &format!("flavors/{}", self.id))});
+        let links = links(&call.root, "v2.1", &format!("flavors/{}", self.id));
+        let mut view = json!({"id": self.id, "name": self.name, "links": links});
         if call.version >= 55 {
             view.set("description", Value::Null);
         }

@@ -68,16 +68,19 @@ fn wish(region: &Region, call: &Call, port: Option<&str>, network: &str, ip: Opt
         return Ok(Wish::Port(id.into()));
     }
     neutron.find(&NETWORK, call.caller(), network)?;
-    let subnets = neutron.ids(&SUBNET, "network_id", network);
-    if subnets.is_empty() {
+    if neutron.table(&SUBNET).count("network_id", network) == 0 {
         refuse!(400, "Network {network} requires a subnet in order to boot instances on.");
     }
     if let Some(ip) = ip
-        && let Some(holder) = subnets.iter().find_map(|subnet| neutron.holder(subnet, ip))
+        && let Some(holder) = holder(region, network, ip)
     {
         refuse!(400, "Fixed IP address {ip} is already in use on instance {}.", holder.text("device_id"));
     }
     Ok(Wish::Network { id: network.into(), ip: ip.map(Into::into) })
+}
+
+fn holder<'a>(region: &'a Region, network: &str, ip: &str) -> Option<&'a Value> {
+    region.neutron.table(&PORT).with("ip_address", ip).find(|port| port["network_id"] == network)
 }
 
 fn free_port(region: &Region, actor: &Actor, id: &str) -> Result<()> {
@@ -138,15 +141,18 @@ pub fn handle(region: &mut Region, server: &mut Server, call: &Call, port: &[&st
             ));
         }
         ("POST", []) => attach(region, server, call)?,
-        ("GET" | "DELETE", [id]) => id.to_string(),
+        ("DELETE", [id]) => return detach(region, server, call, id.to_string()),
+        ("GET", [id]) => id.to_string(),
         _ => return Err(Refusal::no_such_path()),
     };
     let Some(port) = region.neutron.table(&PORT).get(&id).filter(|port| port["device_id"] == server.id) else {
         refuse!(404, "Port {id} is not attached");
     };
-    if call.method() != "DELETE" {
-        return Ok(Reply::wrapped(200, "interfaceAttachment", view(call, port)));
-    }
+    Ok(Reply::wrapped(200, "interfaceAttachment", view(call, port)))
+}
+
+/// It is accepted whether or not the port is attached.
+fn detach(region: &mut Region, server: &mut Server, call: &Call, id: String) -> Result<Reply> {
     server.check_ready(call, "detach_interface", PLUGGABLE)?;
     server.record("detach_interface", call, region.now);
     server.later(region, call.settings().action_time(), move |region, server| unplug(region, server, &id));
@@ -161,6 +167,9 @@ fn attach(region: &mut Region, server: &mut Server, call: &Call) -> Result<Strin
         (_, None, Some(_)) => refuse!(400, "Must input network_id when request IP address"),
         (None, None, None) => only_network(region, call)?
             .ok_or_else(|| Refusal::new(400, "No specific network was requested and none are available"))?,
+        (_, Some(network), Some(ip)) if holder(region, network, ip).is_some() => {
+            refuse!(409, "Fixed IP {ip} is already in use.")
+        }
         (port, network, ip) => wish(region, call, port, network.unwrap_or_default(), ip)?,
     };
     server.record("attach_interface", call, region.now);

@@ -23,11 +23,11 @@ const FILTERS: &[(&str, u32)] = &[
     ("tags", 26), ("tags-any", 26), ("not-tags", 26), ("not-tags-any", 26),
 ];
 
-/// Names that Nova knows and the sandbox ignores, as Nova ignores most of them for a member. From 2.75 any other is refused.
-const IGNORED: &str = "access_ip_v4 access_ip_v6 all_tenants auto_disk_config availability_zone config_drive created_at \
-    deleted description display_description display_name host hostname image_ref ip ip6 kernel_id key_name launch_index \
-    launched_at locked locked_by node power_state progress project_id ramdisk_id reservation_id root_device_name \
-    task_state tenant_id terminated_at user_id uuid vm_state";
+/// Filters that are silently ignored, as most are for a member. From 2.75 a name that Nova does not know is refused.
+const IGNORED: &str = "access_ip_v4 access_ip_v6 all_tenants auto_disk_config availability_zone config_drive \
+    created_at deleted description display_description display_name host hostname image_ref ip ip6 kernel_id key_name \
+    launch_index launched_at locked locked_by node power_state progress project_id ramdisk_id reservation_id \
+    root_device_name task_state tenant_id terminated_at user_id uuid vm_state";
 
 const STATUSES: &str = "ACTIVE BUILD DELETED ERROR HARD_REBOOT MIGRATING PASSWORD PAUSED REBOOT REBUILD RESCUE RESIZE \
     REVERT_RESIZE SHELVED SHELVED_OFFLOADED SHUTOFF SOFT_DELETED SUSPENDED VERIFY_RESIZE";

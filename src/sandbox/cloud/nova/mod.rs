@@ -86,7 +86,8 @@ fn limits(region: &Region, call: &Call) -> Reply {
     let absolute = json!({
         "maxTotalInstances": call.settings().server_quota, "maxServerMeta": schema::MOST_METADATA,
         "totalInstancesUsed": region.servers.count(call.caller().project),
-        "maxTotalCores": -1, "maxTotalRAMSize": -1, "maxTotalKeypairs": -1, "maxServerGroups": -1, "maxServerGroupMembers": -1,
+        "maxTotalCores": -1, "maxTotalRAMSize": -1, "maxTotalKeypairs": -1,
+        "maxServerGroups": -1, "maxServerGroupMembers": -1,
     });
     Reply::wrapped(200, "limits", json!({"rate": [], "absolute": absolute}))
 }

@@ -113,6 +113,10 @@ impl Server {
         self.task.and_then(|task| task.1).unwrap_or(self.state.names().1)
     }
 
+    pub fn power_state(&self) -> u8 {
+        self.resized_from.map_or(self.state, |(_, before)| before).names().2
+    }
+
     pub fn is_deleted(&self) -> bool {
         matches!(self.state, State::SoftDeleted | State::Deleted)
     }
@@ -139,7 +143,7 @@ impl Server {
             (Some(Task(task, _)), _) => {
                 refuse!(409, "Cannot '{action}' instance {} while it is in task_state {task}", self.id)
             }
-            (None, None) => refuse!(409, "Cannot '{action}' instance {} while it is in launched_at None", self.id),
+            (None, None) => refuse!(409, "Instance {} is not ready", self.id),
             (None, Some(_)) => Ok(()),
         }
     }

@@ -40,8 +40,9 @@ impl<'a> Viewer<'a> {
     /// A row of `/servers/detail`.
     pub fn detail(&self, server: &Server) -> Value {
         let ports = interfaces::ports(self.region, server, self.shuffle);
-        let (vm_state, _, power_state) = server.state.names();
+
         let is_placed = server.launched.is_some() && server.state != State::Shelved;
+        let has_zone = is_placed || server.launched.is_none() && server.pinned_zone.is_some();
         let mut view = json!({
             "id": server.id, "name": server.name, "status": server.status(), "metadata": server.metadata,
             "tenant_id": server.owner.project, "user_id": server.owner.user, "key_name": server.key_name,
@@ -49,8 +50,8 @@ impl<'a> Viewer<'a> {
             "hostId": if is_placed { HOST_ID } else { "" },
             "config_drive": if server.config_drive { "True" } else { "" },
             "OS-DCF:diskConfig": "MANUAL",
-            "OS-EXT-AZ:availability_zone": if is_placed || server.pinned_zone.is_some() { ZONE } else { "" },
-            "OS-EXT-STS:vm_state": vm_state, "OS-EXT-STS:power_state": power_state,
+            "OS-EXT-AZ:availability_zone": if has_zone { ZONE } else { "" },
+            "OS-EXT-STS:vm_state": server.state.names().0, "OS-EXT-STS:power_state": server.power_state(),
             "OS-EXT-STS:task_state": server.task.map(|task| task.0),
             "OS-SRV-USG:launched_at": server.launched.map(Moment::naive),
             "OS-SRV-USG:terminated_at": (server.state == State::Deleted).then(|| server.updated.naive()),
@@ -82,7 +83,7 @@ impl<'a> Viewer<'a> {
         self.with_groups(server, self.detail(server))
     }
 
-    /// The answer to a rename, which lacks the extended attributes before 2.75.
+    /// The answer to a rename or a rebuild, which lacks the extended attributes before 2.75.
     pub fn updated(&self, server: &Server) -> Value {
         let mut view = self.show(server);
         let is_extended = |field: &str| {
@@ -108,7 +109,8 @@ impl<'a> Viewer<'a> {
         let mut view = self.unknown_row(server, true);
         view.merge(json!({
             "image": self.image(server), "flavor": self.flavor(server), "user_id": server.owner.user,
-            "OS-EXT-AZ:availability_zone": server.pinned_zone.as_deref().unwrap_or("UNKNOWN"), "OS-EXT-STS:power_state": 0,
+            "OS-EXT-AZ:availability_zone": server.pinned_zone.as_deref().unwrap_or("UNKNOWN"),
+            "OS-EXT-STS:power_state": 0,
         }));
         self.with_groups(server, view)
     }
