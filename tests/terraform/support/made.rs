@@ -67,7 +67,9 @@ impl Cloud {
         let is_ours = |row: &Value| {
             ["name", "description", "tags", "metadata"].iter().any(|key| row[key].to_string().contains(&self.prefix))
         };
-        rows.into_iter().map(|row| row.get("keypair").cloned().unwrap_or(row)).filter(is_ours).collect()
+        // Nova lists a deleted server for a moment.
+        let live = rows.into_iter().filter(|row| row["status"] != "DELETED");
+        live.map(|row| row.get("keypair").cloned().unwrap_or(row)).filter(is_ours).collect()
     }
 
     #[track_caller]
