@@ -10,6 +10,8 @@ use uuid::Uuid;
 
 use crate::error::{Error, Result};
 
+const HTML_PAGE: &str = "it is an HTML page, perhaps from a proxy";
+
 pub type Token = Arc<SecretString>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,10 +85,16 @@ impl Reply {
         self.header("x-openstack-request-id").or(self.header("x-compute-request-id"))
     }
 
+    /// No service answers 200 with a page, so whatever sent one has not done the work.
+    pub fn refuse_page(&self) -> Result<()> {
+        let is_page = self.body.as_ref().is_ok_and(|body| body.trim_ascii_start().starts_with(b"<"));
+        if is_page && self.status == StatusCode::OK { Err(self.malformed(HTML_PAGE)) } else { Ok(()) }
+    }
+
     pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         match self.body.as_ref().map_err(|reason| self.malformed(reason))?.trim_ascii_start() {
             [] => Err(self.malformed("it is empty")),
-            [b'<', ..] => Err(self.malformed("it is an HTML page, perhaps from a proxy")),
+            [b'<', ..] => Err(self.malformed(HTML_PAGE)),
             body => serde_json::from_slice(body).map_err(|reason| self.malformed(reason)),
         }
     }

@@ -113,7 +113,13 @@ impl Client {
                 last_error.take().into_iter().fold(over, |over, last| over.note(format!("Before that: {last}")))
             })?;
             let (cause, error, retry_after) = match attempt {
-                Ok(reply) if reply.status.is_success() => return Ok(Some(reply)),
+                Ok(reply) if reply.status.is_success() => {
+                    // The platform runs one request at a time under a key, so the earlier one has ended.
+                    if streak.is_some_and(|run| run.cause == Cause::KeyInProgress) {
+                        doubt.running_since = None;
+                    }
+                    return Ok(Some(reply));
+                }
                 Ok(reply) => {
                     let refusal = Refusal::read(&reply, self.now());
                     let cause = table::classify(&refusal, &request, caller).await?;

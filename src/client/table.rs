@@ -28,7 +28,7 @@ pub enum Cause {
     Lost,
     /// 503.
     Unavailable,
-    /// 502 or 504: the handler behind the gateway may still be running.
+    /// 502, 504 or a proxy's own 5xx: the handler behind the gateway may still be running.
     GatewayFault,
     ServerFault,
     TokenRejected,
@@ -78,8 +78,8 @@ pub async fn classify(refusal: &Refusal, request: &Request, caller: &dyn Caller)
     Ok(match (refusal.status, refusal.code.as_deref()) {
         (429, _) => Cause::Throttled,
         (503, _) => Cause::Unavailable,
-        (502 | 504, _) => Cause::GatewayFault,
-        (500.., _) => Cause::ServerFault,
+        (500 | 501, _) => Cause::ServerFault,
+        (502.., _) => Cause::GatewayFault,
         (401, _) if request.signed => Cause::TokenRejected,
         (409, Some("idempotency_key_in_progress")) => Cause::KeyInProgress,
         (409, _) if refusal.retry_after.is_some() => Cause::ProjectBusy,

@@ -43,7 +43,12 @@ pub async fn create<R: Resource>(api: &Api<'_>, state: &mut State<R::Model>, cal
         state.record.id = id.to_string().into();
         let error = match R::wait_until_ready(api, &id).await {
             Err(error) if error.kind == ErrorKind::Failed => error,
-            outcome => return outcome,
+            Err(error) => {
+                // It may not be visible yet, and the next refresh must not take that for a deletion.
+                state.record.pending_until = shifted(api.now(), PENDING_TIME).into();
+                return Err(error);
+            }
+            ready => return ready,
         };
         // If the request was repeated, it may have failed only because the first one got there.
         failed.push(id);
@@ -96,7 +101,7 @@ async fn send<K: Kind, F: Future<Output = Result<Vec<K>>> + Send>(
 
 fn created_id<K: Kind>(reply: &Reply) -> Result<Id<K>> {
     let body: serde_json::Value = reply.json()?;
-    let id = body[K::COLLECTION.one][K::ID_FIELD].as_str().filter(|id| !id.is_empty());
+    let id = K::id_in_reply(&body).filter(|id| !id.is_empty());
     id.map(Id::new).ok_or_else(|| reply.malformed("it has no id"))
 }
 
@@ -113,14 +118,16 @@ impl Record {
         }
         // A handler that has ended leaves a time that is past, even by a clock read to the second.
         let ended = shifted(api.now(), SignedDuration::from_secs(-2));
-        let pending_until = doubt.running_since.map_or(ended, |sent| shifted(sent, PENDING_TIME));
-        self.pending_until = self.pending_until.as_option().max(Some(pending_until)).into();
+        let running_until = doubt.running_since.map(|sent| shifted(sent, PENDING_TIME));
+        self.pending_until = self.pending_until.as_option().max(running_until.or(Some(ended))).into();
 
         let earlier = self.unanswered_create.take().as_option().unwrap_or_default();
         self.unanswered_create = Value::Value(Unanswered {
             requests: (earlier.requests.unwrap_or(0) + i64::from(doubt.unanswered)).into(),
             from: earlier.from.or(search.from),
             until: shifted(api.now(), TWIN_TIME).into(),
+            running_until: earlier.running_until.as_option().max(running_until).into(),
+            object_was_held: earlier.object_was_held,
             name: earlier.name.or(search.name),
             earlier_ids: earlier.earlier_ids.or(search.earlier_ids),
         });

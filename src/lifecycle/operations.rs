@@ -72,8 +72,16 @@ pub async fn read<R: Resource>(api: &Api<'_>, state: &mut State<R::Model>) -> Re
              Check `cloud` and `region`; if it is really gone, `terraform state rm` forgets it.",
         ));
     }
-    if object.is_none() {
-        state.record.id = Value::Null;
+    if state.record.id.is_value() {
+        let may_yet_appear = state.record.pending_until.take().as_option().filter(|until| api.now() < *until);
+        match (&object, may_yet_appear) {
+            (Some(_), _) => {}
+            (None, None) => state.record.id = Value::Null,
+            (None, Some(until)) => {
+                state.record.pending_until = until.into();
+                return Ok(());
+            }
+        }
     }
     settle::<R>(api, state, Twins::reported()).await?;
     if let (None, Some(adopted)) = (&object, state.record.id()) {
@@ -108,10 +116,8 @@ pub async fn delete<R: Resource>(api: &Api<'_>, state: &mut State<R::Model>) -> 
     let started = Instant::now();
     loop {
         settle::<R>(api, state, Twins::deleted()).await?;
-        let (Value::Value(until), Value::Value(_)) = (&state.record.pending_until, &state.record.unanswered_create)
-        else {
-            break;
-        };
+        let unanswered = state.record.unanswered_create.as_ref_option();
+        let Some(until) = unanswered.and_then(|search| search.running_until.as_option()) else { break };
         let waiting = format!("Steady was waiting until {until:.0} for a create request that may still be running.");
         api.deadline.sleep(poll_gap(started.elapsed()) * 4).await.map_err(|over| over.note(waiting))?;
     }

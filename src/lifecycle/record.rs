@@ -41,6 +41,10 @@ model! {
         from: Timestamp = computed(),
         /// Nor is one made after this time.
         until: Timestamp = computed(),
+        /// Until this time one of them may still be running, and a destroy waits for it.
+        running_until: Timestamp = computed(),
+        /// Whether the state has held the object. From then on, one with another name is someone's clone.
+        object_was_held: bool = computed(),
         /// The name that they asked for.
         name: String = computed(),
         /// Objects with the same natural key that existed before.

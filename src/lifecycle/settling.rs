@@ -58,7 +58,8 @@ pub(super) async fn settle<R: Resource>(api: &Api<'_>, state: &mut State<R::Mode
     // Read before looking: what lands after the look must not count as never coming.
     let now = api.now();
 
-    let (made, mut held) = (best_first(R::candidates(api, state).await?, &search), state.record.id());
+    let (mut made, mut held) = (best_first(R::candidates(api, state).await?, &search), state.record.id());
+    made.retain(|object| search.object_was_held.is_null() || search.asked_for_name_of(object));
     let model = &state.model;
     let delete = |id| async move { R::delete(api, &id, model).await };
     let sorted = twins.sort_out(made, &mut held, |object| search.asked_for_name_of(object), delete).await;
@@ -69,7 +70,9 @@ pub(super) async fn settle<R: Resource>(api: &Api<'_>, state: &mut State<R::Mode
     let record = &mut state.record;
     let unaccounted = search.requests.unwrap_or(0) - twins.accounted;
     let all_seen = unaccounted <= twins.left.len() as i64;
-    record.pending_until = record.pending_until.filter(|until| !all_seen && now < *until);
+    search.running_until = search.running_until.filter(|until| !all_seen && now < *until);
+    search.object_was_held = search.object_was_held.or(record.id.is_value().then_some(true).into());
+    record.pending_until = search.running_until.filter(|_| record.id.is_null());
     let may_still_come = !all_seen && search.until.as_option().is_some_and(|until| now < until);
     search.requests = unaccounted.into();
     record.unanswered_create = (may_still_come || !twins.left.is_empty()).then_some(search).into();

@@ -137,7 +137,7 @@ impl<'a> Call<'a> {
                     Err(error)
                 }
             }
-            outcome => outcome.map(drop),
+            outcome => outcome?.as_ref().map_or(Ok(()), Reply::refuse_page),
         }
     }
 

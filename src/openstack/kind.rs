@@ -38,11 +38,14 @@ pub struct Origin<'a> {
 
 pub trait Kind: DeserializeOwned + Clone + Send + Sync + 'static {
     const COLLECTION: Collection;
-    /// The field that holds the id, in the reply to a create.
-    const ID_FIELD: &'static str = "id";
 
     fn id(&self) -> &Id<Self>;
     fn name(&self) -> Option<&str>;
+
+    /// The id in the reply to a create.
+    fn id_in_reply(body: &serde_json::Value) -> Option<&str> {
+        body[Self::COLLECTION.one]["id"].as_str()
+    }
 
     fn origin(&self) -> Origin<'_> {
         Origin::default()

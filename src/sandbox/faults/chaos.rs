@@ -11,6 +11,8 @@ use crate::sandbox::http::Request;
 use crate::sandbox::platform::{project_busy, rate_limited};
 
 const LONGEST_MS: u64 = 3000;
+/// Long enough to land after the run that sent it has ended.
+const LATEST_COMMIT_MS: u64 = 50_000;
 const SERVER_ERRORS: [StatusCode; 4] = [
     StatusCode::INTERNAL_SERVER_ERROR,
     StatusCode::BAD_GATEWAY,
@@ -66,12 +68,10 @@ impl Chaos {
         }
         if request.is_write() {
             let ms = self.random.u64(..=LONGEST_MS);
-            effects.extend([
-                Effect::Reply(ScriptedReply::canned(project_busy())),
-                Effect::LateCommit(LateCommit { ms, status: None }),
-                Effect::LateCommit(LateCommit { ms, status: Some(Status(StatusCode::GATEWAY_TIMEOUT)) }),
-                Effect::Lag(Span { ms }),
-            ]);
+            effects.extend([Effect::Reply(ScriptedReply::canned(project_busy())), Effect::Lag(Span { ms })]);
+            let ms = if self.random.bool() { ms } else { self.random.u64(..=LATEST_COMMIT_MS) };
+            let statuses = [None, Some(Status(StatusCode::GATEWAY_TIMEOUT))];
+            effects.extend(statuses.map(|status| Effect::LateCommit(LateCommit { ms, status })));
         }
         if request.method == Method::POST && request.target.ends_with("/servers") {
             effects.push(Effect::Server(Mishap::FailBuild));
