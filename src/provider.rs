@@ -10,12 +10,26 @@ use crate::{
     engine::{Dynamic, Model, Provider, Registry, model, optional, rules},
     lifecycle::{Registered, report},
     openstack::{Cloud, Options, stamp},
-    resources,
+    resources::{self, neutron_resource::Neutron},
     settings::{self, Arguments},
 };
 
 pub fn resources() -> Vec<Registered> {
-    vec![Registered::of::<resources::server::ServerResource>(), Registered::of::<resources::address::AddressResource>()]
+    vec![
+        Registered::of::<resources::server::ServerResource>(),
+        Registered::of::<resources::address::AddressResource>(),
+        Registered::of::<resources::key_pair::KeyPairResource>(),
+        Registered::of::<Neutron<resources::security_group::SecurityGroupModel>>(),
+        Registered::of::<resources::security_group_rule::SecurityGroupRuleResource>(),
+        Registered::of::<Neutron<resources::network::NetworkModel>>(),
+        Registered::of::<Neutron<resources::subnet::SubnetModel>>(),
+        Registered::of::<Neutron<resources::router::RouterModel>>(),
+        Registered::of::<resources::router_interface::RouterInterfaceResource>(),
+        Registered::of::<Neutron<resources::port::PortModel>>(),
+        Registered::of::<resources::volume::VolumeResource>(),
+        Registered::of::<resources::volume_attachment::VolumeAttachmentResource>(),
+        Registered::of::<resources::server_group::ServerGroupResource>(),
+    ]
 }
 
 pub struct Steady;

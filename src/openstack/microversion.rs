@@ -16,6 +16,7 @@ pub struct Microversion(u16);
 impl Microversion {
     /// The first that takes tags, and so the stamp, with the create request.
     const OLDEST: Self = Self(52);
+    pub const SERVER_GROUP_RULES: Self = Self(64);
     pub const DOWN_CELLS_SHOWN: Self = Self(69);
     pub const DELETE_ON_TERMINATION_CHANGES: Self = Self(85);
     const NEWEST: Self = Self(85);

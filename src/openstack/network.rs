@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{
-    Api, Collection,
+    Api, Collection, Id,
     neutron::{self, NeutronKind, Standard},
     only_one,
 };
@@ -18,6 +18,7 @@ pub struct Network {
     #[serde(default, rename = "router:external")]
     pub external: bool,
     is_default: Option<bool>,
+    pub admin_state_up: bool,
     pub port_security_enabled: Option<bool>,
     pub mtu: Option<i64>,
     #[serde(default)]
@@ -37,6 +38,13 @@ impl NeutronKind for Network {
 }
 
 impl Api<'_> {
+    pub async fn delete_network(&self, id: &Id<Network>) -> Result<()> {
+        self.delete_unless_held(id, &["NetworkInUse"], vec![("network_id", id.to_string())], |port| {
+            port.network_id == *id
+        })
+        .await
+    }
+
     /// The project's only network. One that is merely shared with it counts if it has none of its own.
     pub async fn default_network(&self) -> Result<Network> {
         let project_id = &self.session().await?.project_id;

@@ -11,6 +11,7 @@ use super::{
     neutron::{self, NeutronKind, Standard},
     security_group::SecurityGroup,
     server::Server,
+    subnet::Subnet,
 };
 use crate::error::Result;
 
@@ -25,11 +26,22 @@ pub struct Port {
     pub device_owner: String,
     pub security_groups: Option<BTreeSet<Id<SecurityGroup>>>,
     pub port_security_enabled: Option<bool>,
+    pub admin_state_up: bool,
+    #[serde(default)]
+    pub allowed_address_pairs: Vec<AddressPair>,
 }
 
 #[derive(Clone, Deserialize)]
 pub struct FixedIp {
+    pub subnet_id: Id<Subnet>,
     pub ip_address: IpAddr,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct AddressPair {
+    /// An IP or a CIDR.
+    pub ip_address: String,
+    pub mac_address: String,
 }
 
 impl NeutronKind for Port {
@@ -62,6 +74,10 @@ impl Port {
         (self.device_owner.starts_with("compute:") && !self.device_id.is_empty()).then(|| Id::new(&self.device_id))
     }
 
+    pub fn is_on(&self, subnet: &Id<Subnet>) -> bool {
+        self.fixed_ips.iter().any(|fixed| fixed.subnet_id == *subnet)
+    }
+
     pub fn takes_security_groups(&self) -> bool {
         self.security_groups.is_some() && self.port_security_enabled != Some(false)
     }
@@ -79,6 +95,11 @@ impl Api<'_> {
         let mut ports: Vec<Port> = self.list(vec![("device_id", device.to_owned())]).await?;
         ports.retain(|port| port.device_id == device);
         Ok(ports)
+    }
+
+    pub async fn delete_port(&self, id: &Id<Port>) -> Result<()> {
+        self.delete_unless_held(id, &["ServicePortInUse"], vec![("id", id.to_string())], |port| port.standard.id == *id)
+            .await
     }
 
     pub async fn set_security_groups(&self, port: &Port, groups: &BTreeSet<Id<SecurityGroup>>) -> Result<()> {

@@ -1,14 +1,21 @@
 //! Neutron's security groups.
 
+use jiff::SignedDuration;
 use serde::Deserialize;
 
 use super::{
-    Collection,
+    Api, Collection, Id,
     neutron::{self, NeutronKind, Standard},
+    port::Port,
+    security_group_rule::SecurityGroupRule,
 };
+use crate::error::Result;
 
 /// The group that every project has, and that a port gets when none is named.
 pub const DEFAULT: &str = "default";
+
+/// One transaction makes a group and its default rules, and Neutron rounds times to the second.
+const BIRTH: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Clone, Deserialize)]
 pub struct SecurityGroup {
@@ -16,6 +23,9 @@ pub struct SecurityGroup {
     pub standard: Standard<Self>,
     #[serde(default)]
     shared: bool,
+    pub stateful: Option<bool>,
+    #[serde(default, rename = "security_group_rules")]
+    rules: Vec<SecurityGroupRule>,
 }
 
 impl NeutronKind for SecurityGroup {
@@ -32,5 +42,35 @@ impl NeutronKind for SecurityGroup {
 
     fn shared(&self) -> bool {
         self.shared
+    }
+}
+
+impl SecurityGroup {
+    /// The rules that Neutron made together with the group. Nothing but their age sets them apart.
+    pub fn default_rules(&self) -> impl Iterator<Item = &SecurityGroupRule> {
+        self.rules.iter().filter(|rule| {
+            let born_together = match (self.standard.created_at, rule.standard.created_at) {
+                (Some(group), Some(rule)) => rule.duration_since(group) <= BIRTH,
+                _ => false,
+            };
+            born_together && rule.standard.stamp().is_none()
+        })
+    }
+}
+
+impl Api<'_> {
+    /// Gives the group as it is afterwards.
+    pub async fn delete_default_rules(&self, mut group: SecurityGroup) -> Result<SecurityGroup> {
+        let doomed: Vec<_> = group.default_rules().map(|rule| rule.standard.id.clone()).collect();
+        for rule in &doomed {
+            self.delete(rule, &[]).await?;
+        }
+        group.rules.retain(|rule| !doomed.contains(&rule.standard.id));
+        Ok(group)
+    }
+
+    pub async fn delete_security_group(&self, id: &Id<SecurityGroup>) -> Result<()> {
+        let has_it = |port: &Port| port.security_groups.iter().flatten().any(|group| group == id);
+        self.delete_unless_held(id, &["SecurityGroupInUse"], self.project_filter::<Port>().await?, has_it).await
     }
 }

@@ -7,7 +7,10 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Api, Call, Collection, Id, Kind, Origin, Service, image::Image, kind::utc, server::Server, stamp::Stamp};
+use super::{
+    Api, Call, Collection, Id, Kind, Origin, Service, holders::held_by, image::Image, kind::utc, server::Server,
+    stamp::Stamp,
+};
 use crate::{
     client::Occupancy,
     error::{Error, Result},
@@ -15,13 +18,15 @@ use crate::{
 };
 
 pub const AVAILABLE: Status = Status::named("available");
+pub const IN_USE: Status = Status::named("in-use");
+pub const DETACHING: Status = Status::named("detaching");
 const DELETING: Status = Status::named("deleting");
 const EXTENDING: Status = Status::named("extending");
 const BEING_MADE: [Status; 2] = [Status::named("creating"), Status::named("downloading")];
 const OTHERWISE_PASSING: [Status; 6] = [
     Status::named("reserved"),
     Status::named("attaching"),
-    Status::named("detaching"),
+    DETACHING,
     Status::named("backing-up"),
     Status::named("retyping"),
     Status::named("uploading"),
@@ -29,15 +34,21 @@ const OTHERWISE_PASSING: [Status; 6] = [
 
 /// The metadata key that holds the stamp.
 pub const STAMP_KEY: &str = "steady:stamp";
+/// The keys that are not the user's. Cinder shows two of its own once a volume has been attached.
+pub const RESERVED_KEYS: [&str; 3] = [STAMP_KEY, "attached_mode", "readonly"];
 
 #[derive(Clone, Deserialize)]
 pub struct Volume {
     pub id: Id<Self>,
     pub name: Option<String>,
+    pub description: Option<String>,
     pub status: Status,
     /// In GiB.
     pub size: i64,
     pub volume_type: Option<String>,
+    pub availability_zone: Option<String>,
+    pub snapshot_id: Option<Id<Snapshot>>,
+    pub source_volid: Option<Id<Self>>,
     pub attachments: Vec<Attachment>,
     metadata: BTreeMap<String, String>,
     volume_image_metadata: Option<ImageMetadata>,
@@ -91,6 +102,28 @@ impl Kind for Volume {
     }
 }
 
+#[derive(Clone, Deserialize)]
+pub struct Snapshot {
+    id: Id<Self>,
+    name: Option<String>,
+    volume_id: Id<Volume>,
+    /// In GiB.
+    pub size: i64,
+}
+
+impl Kind for Snapshot {
+    const COLLECTION: Collection =
+        Collection { noun: "snapshot", path: "snapshots", one: "snapshot", many: "snapshots", ..Volume::COLLECTION };
+
+    fn id(&self) -> &Id<Self> {
+        &self.id
+    }
+
+    fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+}
+
 impl Stateful for Volume {
     fn status(&self) -> &Status {
         &self.status
@@ -106,7 +139,11 @@ impl Volume {
         self.attachments.iter().find(|attachment| attachment.server_id.as_ref() == Some(server))
     }
 
-    fn is_passing(&self) -> bool {
+    pub fn users_metadata(&self) -> BTreeMap<String, String> {
+        self.metadata.clone().into_iter().filter(|(key, _)| !RESERVED_KEYS.contains(&key.as_str())).collect()
+    }
+
+    pub(super) fn is_passing(&self) -> bool {
         [&BEING_MADE[..], &OTHERWISE_PASSING, &[DELETING, EXTENDING]].concat().contains(&self.status)
     }
 }
@@ -117,6 +154,39 @@ impl Api<'_> {
             .just_created()
             .through(&BEING_MADE)
             .until(&[AVAILABLE])
+            .await
+    }
+
+    /// The stamp stays.
+    pub async fn label_volume(
+        &self,
+        volume: &Volume,
+        name: &str,
+        description: &str,
+        metadata: &BTreeMap<String, String>,
+    ) -> Result<()> {
+        let shows = |volume: &Volume| {
+            volume.name.as_deref().unwrap_or_default() == name
+                && volume.description.as_deref().unwrap_or_default() == description
+                && volume.users_metadata() == *metadata
+        };
+        if !shows(volume) {
+            let metadata: BTreeMap<_, _> = metadata.iter().chain(volume.metadata.get_key_value(STAMP_KEY)).collect();
+            self.update(&volume.id, json!({ "name": name, "description": description, "metadata": metadata }), shows)
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Gives the volume once it is at work on nothing, or `None` if it is gone.
+    pub(super) async fn settled_volume(&self, id: &Id<Volume>) -> Result<Option<Volume>> {
+        Wait::on(id.labelled(), &self.deadline, || async { self.get(id).await.map(Some) })
+            .until_judged("finish its task", |seen| {
+                Ok(match seen {
+                    Some(volume) if volume.is_passing() => Progress::NotYet(volume.status.to_string()),
+                    seen => Progress::Done(seen),
+                })
+            })
             .await
     }
 
@@ -138,7 +208,12 @@ impl Api<'_> {
 
     pub async fn delete_volume(&self, id: &Id<Volume>) -> Result<()> {
         let is_going = || async { Ok(self.get(id).await?.is_none_or(|volume| volume.status == DELETING)) };
-        self.send_delete::<Volume>(self.volume_write(Method::DELETE, id, &[]).done_if(is_going)).await?;
+        match self.send_delete::<Volume>(self.volume_write(Method::DELETE, id, &[]).done_if(is_going)).await {
+            Err(refusal) if refusal.status() == Some(400) => {
+                return Err(held_by(refusal, self.afterwards().volume_holders(id).await));
+            }
+            sent => sent?,
+        }
         let poll = || async {
             match self.get(id).await? {
                 Some(volume) if volume.status == Status::named("error_deleting") => Err(Error::failed(format!(
@@ -149,6 +224,13 @@ impl Api<'_> {
             }
         };
         Wait::on(id.labelled(), &self.deadline, poll).until_gone(|volume| volume.status.to_string()).await
+    }
+
+    async fn volume_holders(&self, id: &Id<Volume>) -> Result<Vec<String>> {
+        let servers = self.existing(id).await?.attachments.into_iter().filter_map(|attachment| attachment.server_id);
+        let snapshots: Vec<Snapshot> = self.list(vec![("volume_id", id.to_string())]).await?;
+        let snapshots = snapshots.iter().filter(|snapshot| snapshot.volume_id == *id);
+        Ok(servers.map(|server| server.labelled()).chain(snapshots.map(|snapshot| snapshot.id.labelled())).collect())
     }
 
     /// Cinder refuses a volume in a passing status with a plain 400.

@@ -1,4 +1,4 @@
-//! The `description` and `tags` that Neutron's resources share.
+//! The `name`, `description` and `tags` that Neutron's resources share.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +11,14 @@ use crate::{
     lifecycle::Record,
     openstack::{
         Api,
-        neutron::{LONGEST_DESCRIPTION, NeutronKind},
+        neutron::{LONGEST_DESCRIPTION, NeutronKind, Standard},
         stamp::Stamp,
     },
 };
+
+pub fn name() -> Attribute {
+    optional().default("").rule(rules::characters(0..=255))
+}
 
 pub fn description() -> Attribute {
     let no_stamp = Rule::text("hold no stamp (`steady:<key>`)", |text| Stamp::split(text).1.is_none());
@@ -60,4 +64,18 @@ impl Labels<'_> {
         let object = api.set_description(object, self.description.as_deref_option().unwrap_or_default()).await?;
         api.set_tags(object, &self.tags.clone().unwrap_or_default()).await
     }
+}
+
+/// The name, the description and the tags, as a model holds them.
+pub fn shown<K>(standard: &Standard<K>) -> (Value<String>, Value<String>, Value<BTreeSet<String>>) {
+    (standard.name.clone().unwrap_or_default().into(), standard.description().into(), standard.tags.clone().into())
+}
+
+/// Asks for the extension only when the configuration needs it.
+pub async fn check_port_security(api: &Api<'_>, configured: Value<bool>) -> Result<()> {
+    if configured.is_null() {
+        return Ok(());
+    }
+    let lacking = api.require_extension("port-security", "`port_security_enabled`").await;
+    lacking.map_err(|error| error.at("port_security_enabled"))
 }

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-pub use model::ServerModel;
+pub use model::{ServerModel, nova_name};
 
 use crate::{
     engine::Change,

@@ -1,0 +1,206 @@
+//! `steady_subnet`.
+
+use std::{collections::BTreeSet, net::IpAddr};
+
+use async_trait::async_trait;
+use ipnet::IpNet;
+use serde_json::json;
+
+use super::{
+    neutron::{self, Labels},
+    neutron_resource::{Fields, NeutronModel},
+    spelling::{ip, is_cidr, keep, keep_if_same, prefix},
+};
+use crate::{
+    engine::{Change, Value, model, optional, required, rules},
+    error::{Error, Result},
+    lifecycle::{State, known},
+    openstack::{Api, Id, network::Network, security_group_rule::parse_prefix, subnet::Subnet},
+};
+
+const IPV6_MODES: &[&str] = &["slaac", "dhcpv6-stateful", "dhcpv6-stateless"];
+
+model! {
+    /// A range of private IPs on a network.
+    pub struct SubnetModel {
+        /// The id of its network.
+        network_id: Id<Network> = required().forces_replacement().rule(rules::not_empty()),
+        /// The range, in IPv4 or IPv6. Host bits are ignored.
+        cidr: String = required().forces_replacement().rule(is_cidr()),
+        /// The subnet's name.
+        name: String = neutron::name(),
+        /// A text for people.
+        description: String = neutron::description(),
+        /// Neutron's tags.
+        tags: BTreeSet<String> = neutron::tags(),
+        /// 4 or 6. Left out, that of `cidr`.
+        ip_version: i64 = optional().or_computed(),
+        /// The IP that a router interface takes, and that servers use as their gateway. Left out, the first.
+        gateway_ip: String = optional().or_computed().rule(rules::ip_address()),
+        /// Gives servers no gateway.
+        no_gateway: bool = optional().default(false),
+        /// Whether servers get their IP by DHCP.
+        enable_dhcp: bool = optional().default(true),
+        /// The DNS servers that DHCP announces, in order.
+        dns_nameservers: Vec<String> = optional().default([]).rule(rules::ip_address().for_each_element()),
+        /// The IPs that ports get unless they ask for one. Left out, all but the gateway.
+        allocation_pools: Vec<AllocationPool> = optional().or_computed().rule(rules::elements(1..=1000)),
+        /// The routes that DHCP announces.
+        host_routes: Vec<HostRoute> = optional().default([]),
+        /// How ports get their IPv6 address.
+        ipv6_address_mode: String = optional().forces_replacement().rule(rules::one_of(IPV6_MODES)),
+        /// What routers advertise about that.
+        ipv6_ra_mode: String = optional().forces_replacement().rule(rules::one_of(IPV6_MODES)),
+    }
+}
+
+model! {
+    pub struct AllocationPool {
+        /// The first IP.
+        start: String = required().rule(rules::ip_address()),
+        /// The last IP.
+        end: String = required().rule(rules::ip_address()),
+    }
+}
+
+model! {
+    pub struct HostRoute {
+        /// Where the route leads.
+        destination_cidr: String = required().rule(is_cidr()),
+        /// The IP that it leads through.
+        next_hop: String = required().rule(rules::ip_address()),
+    }
+}
+
+fn version(cidr: IpNet) -> i64 {
+    if cidr.addr().is_ipv4() { 4 } else { 6 }
+}
+
+fn servers(texts: &[String]) -> Vec<Option<IpAddr>> {
+    texts.iter().map(|text| text.parse().ok()).collect()
+}
+
+fn pools(pools: &[AllocationPool]) -> BTreeSet<(Option<IpAddr>, Option<IpAddr>)> {
+    pools.iter().map(|pool| (ip(&pool.start), ip(&pool.end))).collect()
+}
+
+fn routes(routes: &[HostRoute]) -> BTreeSet<(Option<IpNet>, Option<IpAddr>)> {
+    routes.iter().map(|route| (prefix(&route.destination_cidr), ip(&route.next_hop))).collect()
+}
+
+#[async_trait]
+impl NeutronModel for SubnetModel {
+    const NAME: &'static str = "steady_subnet";
+    type Object = Subnet;
+
+    fn labels(&self) -> Labels<'_> {
+        Labels { description: &self.description, tags: &self.tags }
+    }
+
+    fn validate(&self) -> Result<()> {
+        let refuse =
+            |attribute, problem: String| Err(Error::invalid(format!("`{attribute}` {problem}.")).at(attribute));
+        if self.no_gateway.contains(&true) && self.gateway_ip.is_value() {
+            return refuse("gateway_ip", "must not be set together with `no_gateway`".into());
+        }
+        let Some(cidr) = prefix(&self.cidr) else { return Ok(()) };
+        if self.ip_version.iter().any(|given| *given != version(cidr)) {
+            return refuse("ip_version", format!("must be {} for {cidr}", version(cidr)));
+        }
+        if ip(&self.gateway_ip).is_some_and(|gateway| gateway.is_ipv4() != cidr.addr().is_ipv4()) {
+            return refuse("gateway_ip", format!("must be an IPv{} address for {cidr}", version(cidr)));
+        }
+        for (attribute, mode) in [("ipv6_address_mode", &self.ipv6_address_mode), ("ipv6_ra_mode", &self.ipv6_ra_mode)]
+        {
+            if mode.is_value() && version(cidr) == 4 {
+                return refuse(attribute, "needs an IPv6 `cidr`".into());
+            }
+        }
+        for pool in self.allocation_pools.iter().flatten() {
+            let (Some(start), Some(end)) = (ip(&pool.start), ip(&pool.end)) else { continue };
+            if start > end || !cidr.contains(&start) || !cidr.contains(&end) {
+                return refuse("allocation_pools", format!("has {start} to {end}, which is no range within {cidr}"));
+            }
+            if let Some(gateway) = ip(&self.gateway_ip).filter(|gateway| (start..=end).contains(gateway)) {
+                return refuse("allocation_pools", format!("must leave out the gateway, {gateway}"));
+            }
+        }
+        Ok(())
+    }
+
+    async fn plan(_: &Api<'_>, change: &mut Change<State<Self>>) -> Result<()> {
+        keep_if_same(change, &["cidr"], |model| prefix(&model.cidr));
+        let planned = &mut change.planned.model;
+        if change.config.model.gateway_ip.is_null() {
+            planned.gateway_ip = match (planned.no_gateway, planned.gateway_ip.take()) {
+                (Value::Value(true), _) => Value::Null,
+                (Value::Unknown, _) => Value::Unknown,
+                (_, Value::Null) => prefix(&planned.cidr)
+                    .and_then(|cidr| cidr.hosts().next())
+                    .map_or(Value::Unknown, |first| first.to_string().into()),
+                (_, held) => held,
+            };
+        }
+        Ok(())
+    }
+
+    fn fixed_fields(&self) -> Fields {
+        let cidr = Value::<IpNet>::from(prefix(&self.cidr));
+        Fields::default()
+            .with("network_id", self.network_id.as_ref())
+            .with("cidr", cidr)
+            .with("ip_version", cidr.map(version))
+            .with("ipv6_address_mode", self.ipv6_address_mode.as_ref())
+            .with("ipv6_ra_mode", self.ipv6_ra_mode.as_ref())
+    }
+
+    fn fields(&self) -> Fields {
+        let gateway = if self.gateway_ip.is_unknown() { Value::Unknown } else { Value::Value(ip(&self.gateway_ip)) };
+        let pool = |(start, end)| json!({ "start": start, "end": end });
+        let route = |(destination, hop)| json!({ "destination": destination, "nexthop": hop });
+        Fields::default()
+            .with("name", self.name.as_ref())
+            .with("gateway_ip", gateway)
+            .with("enable_dhcp", self.enable_dhcp)
+            .with("dns_nameservers", self.dns_nameservers.as_deref().map(servers))
+            .with(
+                "allocation_pools",
+                self.allocation_pools.as_deref().map(|all| Vec::from_iter(pools(all).into_iter().map(pool))),
+            )
+            .with(
+                "host_routes",
+                self.host_routes.as_deref().map(|all| Vec::from_iter(routes(all).into_iter().map(route))),
+            )
+    }
+
+    fn show(&mut self, subnet: &Subnet) {
+        (self.name, self.description, self.tags) = neutron::shown(&subnet.standard);
+        self.network_id = subnet.network_id.clone().into();
+        keep(&mut self.cidr, subnet.cidr.to_string(), |text| parse_prefix(text));
+        self.ip_version = version(subnet.cidr).into();
+        if !self.gateway_ip.is_value() || ip(&self.gateway_ip) != subnet.gateway_ip {
+            self.gateway_ip = subnet.gateway_ip.map(|gateway| gateway.to_string()).into();
+        }
+        self.no_gateway = subnet.gateway_ip.is_none().into();
+        self.enable_dhcp = subnet.enable_dhcp.into();
+        keep(&mut self.dns_nameservers, subnet.dns_nameservers.clone(), |texts| servers(texts));
+        let shown = subnet
+            .allocation_pools
+            .iter()
+            .cloned()
+            .map(|pool| AllocationPool { start: pool.start.into(), end: pool.end.into() });
+        keep(&mut self.allocation_pools, shown.collect(), |all| pools(all));
+        let shown = subnet
+            .host_routes
+            .iter()
+            .cloned()
+            .map(|route| HostRoute { destination_cidr: route.destination.into(), next_hop: route.nexthop.into() });
+        keep(&mut self.host_routes, shown.collect(), |all| routes(all));
+        self.ipv6_address_mode = subnet.ipv6_address_mode.clone().into();
+        self.ipv6_ra_mode = subnet.ipv6_ra_mode.clone().into();
+    }
+
+    async fn delete(&self, api: &Api<'_>, id: &Id<Subnet>) -> Result<()> {
+        api.delete_subnet(id, known(&self.network_id)?).await
+    }
+}
