@@ -7,6 +7,7 @@
 mod support;
 
 mod bad_input;
+mod examples;
 mod install;
 mod lifecycle;
 mod mutual_tls;

@@ -1,0 +1,5 @@
+data "steady_addresses" "example" {
+  unattached = true
+}
+
+output "idle_ips" { value = data.steady_addresses.example.addresses[*].ip }

@@ -1,0 +1,4 @@
+resource "steady_network" "example" {
+  name = "backend"
+  tags = ["production"]
+}

@@ -1,0 +1,4 @@
+resource "steady_router" "example" {
+  name             = "edge"
+  external_network = "public"
+}

@@ -1,0 +1,3 @@
+#!/bin/sh
+# By the id of its port, which `openstack port list --router ROUTER` shows.
+terraform import steady_router_interface.example 5c1f0e7a-8d2b-4c6e-9a3f-1b7d4e2c8f60

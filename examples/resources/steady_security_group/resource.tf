@@ -1,0 +1,4 @@
+resource "steady_security_group" "example" {
+  name        = "web"
+  description = "Web servers"
+}

@@ -1,0 +1,12 @@
+resource "steady_security_group" "web" {
+  name = "web"
+}
+
+resource "steady_security_group_rule" "example" {
+  security_group_id = steady_security_group.web.id
+  direction         = "ingress"
+  protocol          = "tcp"
+  port_range_min    = 443
+  port_range_max    = 443
+  remote_ip_prefix  = "0.0.0.0/0"
+}
