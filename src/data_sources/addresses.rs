@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use async_trait::async_trait;
 
-use super::{Lookup, either, observe_all};
+use super::{Lookup, either, in_this_project, observe_all};
 use crate::{
     engine::{computed, model, optional, rules},
     error::{Error, Result},
@@ -36,7 +36,7 @@ impl Lookup for AddressLookup {
         let address = AddressResource::find_for_import(api, text).await?;
         let address =
             address.ok_or_else(|| Error::invalid(format!("The project has no address {text:?}.")).at(attribute))?;
-        observe::<AddressResource>(api, address).await
+        observe::<AddressResource>(api, in_this_project(api, address).await?).await
     }
 }
 

@@ -84,6 +84,19 @@ fn either<'a>(one: Argument<'a>, other: Argument<'a>) -> Result<(&'static str, &
     given.ok_or_else(|| Error::invalid(format!("Set `{}` or `{}`.", one.0, other.0)).at(other.0))
 }
 
+/// An admin can read any project's object by its id. Its record would name the wrong project.
+async fn in_this_project<K: Kind>(api: &Api<'_>, object: K) -> Result<K> {
+    let own = &api.session().await?.project_id;
+    match object.origin().project_id.filter(|project| project != own) {
+        Some(other) => Err(Error::invalid(format!(
+            "The {} is in project {other}, and the provider is signed in to {own}.",
+            object.id().labelled()
+        ))
+        .at("id")),
+        None => Ok(object),
+    }
+}
+
 /// Keeps the order.
 async fn observe_all<K, T, F: Future<Output = Result<T>>>(objects: Vec<K>, observe: impl Fn(K) -> F) -> Result<Vec<T>> {
     stream::iter(objects).map(observe).buffered(CONCURRENT_READS).try_collect().await

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 
-use super::{Lookup, NameOrId, observe_all};
+use super::{Lookup, NameOrId, in_this_project, observe_all};
 use crate::{
     engine::{computed, model, optional},
     error::Result,
@@ -24,7 +24,7 @@ impl Lookup for ServerLookup {
     type Found = State<ServerModel>;
 
     async fn read(api: &Api<'_>, arguments: NameOrId) -> Result<Self::Found> {
-        observe_server(api, arguments.resolve(api).await?).await
+        observe_server(api, in_this_project(api, arguments.resolve(api).await?).await?).await
     }
 }
 

@@ -1,5 +1,7 @@
 //! Neutron's floating IPs.
 
+use std::{collections::HashSet, sync::Mutex};
+
 use serde::Deserialize;
 use serde_json::json;
 
@@ -10,6 +12,7 @@ use super::{
     port::Port,
 };
 use crate::{
+    Locked,
     error::{Error, Result},
     wait::Status,
 };
@@ -45,6 +48,10 @@ impl NeutronKind for Address {
     }
 }
 
+/// The addresses that this run has begun to take off their ports.
+#[derive(Default)]
+struct Leaving(Mutex<HashSet<Id<Address>>>);
+
 /// A port with several IPv4 addresses has to be told which one to use.
 fn target(port: Option<&Port>) -> serde_json::Value {
     match port {
@@ -76,9 +83,23 @@ impl Api<'_> {
         if address.port_id.as_ref() == port_id {
             return Ok(address);
         }
+        if let (Some(_), Some(target)) = (&address.port_id, port_id) {
+            self.make_way(id, target).await?;
+        }
         // The port may still have an address that this same apply moves away.
         let call = self.update_call(id, target(port)).repeat_on(&[NO_ROUTE, "FloatingIPPortAlreadyAssociated"]);
         self.change(id, call, |address| address.port_id.as_ref() == port_id).await.map_err(explain_no_route)
+    }
+
+    /// Addresses that trade places would wait for each other. The last one to set out lets go of its port first.
+    async fn make_way(&self, id: &Id<Address>, port: &Id<Port>) -> Result<()> {
+        let leaving = self.memory::<Leaving>();
+        leaving.0.locked().insert(id.clone());
+        let in_the_way = self.addresses_on(port).await?;
+        if in_the_way.iter().any(|other| leaving.0.locked().contains(&other.standard.id)) {
+            self.update(id, target(None), |address| address.port_id.is_none()).await?;
+        }
+        Ok(())
     }
 
     pub async fn addresses_on(&self, port: &Id<Port>) -> Result<Vec<Address>> {

@@ -2,8 +2,10 @@
 
 use serde::Deserialize;
 
-use super::{Collection, Id, Kind, Service};
+use super::{Collection, Id, Kind, Query, Service};
 use crate::wait::Status;
+
+pub const BOOTABLE: Status = Status::named("active");
 
 #[derive(Clone, Deserialize)]
 pub struct Image {
@@ -34,5 +36,10 @@ impl Kind for Image {
 
     fn name(&self) -> Option<&str> {
         self.name.as_deref()
+    }
+
+    /// Glance takes whatever comes before a colon for an operator.
+    fn name_filter(name: &str) -> Query {
+        vec![("name", if name.contains(':') { format!("eq:{name}") } else { name.to_owned() })]
     }
 }

@@ -109,6 +109,10 @@ impl Api<'_> {
         self.memory::<Names<K>>().promised.locked().contains(name)
     }
 
+    pub fn is_any_promised<K: Kind>(&self) -> bool {
+        !self.memory::<Names<K>>().promised.locked().is_empty()
+    }
+
     pub fn forget_names<K: Kind>(&self) {
         self.memory::<Names<K>>().answers.locked().clear();
     }
@@ -124,6 +128,7 @@ impl Api<'_> {
 
     async fn without_foreign<K: Kind>(&self, mut rows: Vec<K>) -> Result<Vec<K>> {
         let session = self.session().await?;
+        rows.retain(|row| !row.is_gone());
         rows.retain(|row| {
             row.is_shared() || row.origin().project_id.is_none_or(|project| project == session.project_id)
         });

@@ -26,18 +26,6 @@ impl Api<'_> {
         })
     }
 
-    /// Starts an action, whose beginning or end `shows` can see.
-    pub(super) async fn act(
-        &self,
-        id: &Id<Server>,
-        action: serde_json::Value,
-        shows: impl Fn(&Server) -> bool + Send + Sync,
-    ) -> Result<()> {
-        let shows = &shows;
-        let call = self.server_write(Method::POST, id, &["action"]).json(action);
-        call.done_if(move || async move { Ok(self.get(id).await?.is_some_and(|server| shows(&server))) }).send().await
-    }
-
     pub async fn rename_server(&self, server: Server, name: &str) -> Result<Server> {
         if server.name == name {
             return Ok(server);
@@ -77,8 +65,7 @@ impl Api<'_> {
     }
 
     async fn switch_power(&self, id: &Id<Server>, action: &str, target: &Status) -> Result<Server> {
-        self.act(id, json!({ action: null }), |server| server.is_busy() || server.status == *target).await?;
-        self.wait_until_settled_in(id, target).await
+        self.carry_out(id, (action, json!(null)), &format!("become {target}"), |server| server.status == *target).await
     }
 
     /// Attaches `port`, or else a new port on `network`. `before` are the ports that the server has.

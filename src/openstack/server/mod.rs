@@ -1,5 +1,6 @@
 //! Nova's servers.
 
+mod actions;
 mod changes;
 mod resize;
 mod waits;
@@ -30,13 +31,15 @@ pub const SHUTOFF: Status = Status::named("SHUTOFF");
 pub const ERROR: Status = Status::named("ERROR");
 pub const DELETED: Status = Status::named("DELETED");
 pub const VERIFY_RESIZE: Status = Status::named("VERIFY_RESIZE");
+const PAUSED: Status = Status::named("PAUSED");
+const SUSPENDED: Status = Status::named("SUSPENDED");
 const BUILDING: [Status; 3] = [Status::named("BUILD"), Status::named("CREATING"), Status::named("PENDING")];
 
 /// The ways of not running, each with the action that ends it.
 const ASLEEP: [(Status, &str); 5] = [
     (SHUTOFF, "os-start"),
-    (Status::named("PAUSED"), "unpause"),
-    (Status::named("SUSPENDED"), "resume"),
+    (PAUSED, "unpause"),
+    (SUSPENDED, "resume"),
     (Status::named("SHELVED"), "unshelve"),
     (Status::named("SHELVED_OFFLOADED"), "unshelve"),
 ];
@@ -177,6 +180,11 @@ impl Server {
         ASLEEP.iter().any(|(status, _)| *status == self.status)
     }
 
+    /// Nova refuses a change of tags in any other state.
+    pub fn takes_tags(&self) -> bool {
+        [ACTIVE, SHUTOFF, PAUSED, SUSPENDED].contains(&self.status)
+    }
+
     pub fn is_building(&self) -> bool {
         BUILDING.contains(&self.status)
     }
@@ -198,6 +206,12 @@ impl Server {
 }
 
 impl Api<'_> {
+    /// How many metadata entries the project's servers may have. `None` means any number.
+    pub async fn metadata_quota(&self) -> Result<Option<u64>> {
+        let reply: serde_json::Value = self.call(Service::Compute, Method::GET, &["limits"]).reply().await?.json()?;
+        Ok(reply["limits"]["absolute"]["maxServerMeta"].as_u64())
+    }
+
     /// Fails while a cell is down, because listings then skip its servers and still answer 200.
     pub async fn require_all_cells(&self) -> Result<()> {
         #[derive(Deserialize)]

@@ -4,6 +4,7 @@
 
 use serde_json::json;
 use tf_provider::AttributePath;
+use uuid::Uuid;
 
 use super::{
     ServerModel, ServerState,
@@ -14,10 +15,11 @@ use crate::{
     error::{Error, Result},
     lifecycle::{create_part, known, respell},
     openstack::{
-        Api, Id,
+        Api, Id, Kind,
         server::Server,
         stamp::{Part, Stamp},
         volume::{STAMP_KEY, Volume},
+        volume_type::VolumeType,
     },
 };
 
@@ -59,9 +61,9 @@ pub fn plan(change: &mut Change<ServerState>) {
     let is_same_disk = match (&prior.boot_volume, &planned.boot_volume) {
         (Value::Null, Value::Null) => true,
         (Value::Value(_), Value::Value(after)) if !after.id.is_null() => after.id == prior.boot_volume_id,
+        // `check` calls the replacement off if the type is merely spelled anew.
         (Value::Value(before), Value::Value(after)) => {
-            // A type that is named for the first time is compared with the cloud's later.
-            after.r#type.is_null() || before.r#type.is_null() || before.r#type == after.r#type
+            before.id.is_null() && (after.r#type.is_null() || before.r#type.is_null() || before.r#type == after.r#type)
         }
         _ => false,
     };
@@ -73,25 +75,45 @@ pub fn plan(change: &mut Change<ServerState>) {
 }
 
 pub async fn check(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()> {
-    let prior = change.prior.as_ref().map(|prior| &prior.model).filter(|_| change.replacing.is_empty());
+    let prior = change.prior.as_ref().map(|prior| &prior.model);
     let (Some(prior), Some(after)) = (prior, change.planned.model.boot_volume.as_ref_option()) else { return Ok(()) };
-    let before = known(&prior.boot_volume)?;
+    let Some(before) = prior.boot_volume.as_ref_option() else { return Ok(()) };
+    if before.id.is_null() && !after.r#type.is_null() && after.r#type != before.r#type {
+        match has_type(api, &prior.boot_volume_id, &after.r#type).await? {
+            true => change.replacing.remove("boot_volume"),
+            false => change.replacing.insert("boot_volume"),
+        };
+    }
+    if !change.replacing.is_empty() {
+        return Ok(());
+    }
     if let (Value::Value(held), Value::Value(asked)) = (before.size, after.size)
         && asked < held
     {
-        let message = format!("The boot volume has {held} GiB, and a volume cannot shrink to {asked}.");
+        let message = format!(
+            "The boot volume has {held} GiB, and a volume cannot shrink to {asked}. Set `size` to {held} or more."
+        );
         return Err(Error::invalid(message).at_path(field("size")));
-    }
-    if before.r#type.is_null() && !after.r#type.is_null() {
-        let volume = api.existing(known(&prior.boot_volume_id)?).await?;
-        if volume.volume_type.as_ref() != after.r#type.as_ref_option() {
-            change.replacing.insert("boot_volume");
-        }
     }
     if after.delete_on_termination.is_value() && after.delete_on_termination != before.delete_on_termination {
         api.require_changeable_termination().await.map_err(|error| error.at_path(field("delete_on_termination")))?;
     }
     Ok(())
+}
+
+async fn has_type(api: &Api<'_>, id: &Value<Id<Volume>>, wanted: &Value<String>) -> Result<bool> {
+    let (Value::Value(id), Value::Value(wanted)) = (id, wanted) else { return Ok(false) };
+    is_of_type(api, &api.existing(id).await?, wanted).await
+}
+
+/// Cinder takes a type's id, or its name in any letter case, and shows the name.
+async fn is_of_type(api: &Api<'_>, volume: &Volume, text: &str) -> Result<bool> {
+    let is_named = |name: &str| volume.volume_type.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));
+    if is_named(text) || Uuid::try_parse(text).is_err() {
+        return Ok(is_named(text));
+    }
+    // A type that has since been hidden from the project is no reason to replace a server.
+    Ok(api.look_up_id::<VolumeType>(text).await?.is_none_or(|found| is_named(&found.name)))
 }
 
 /// Makes the volume if need be, and gives the root disk for the server's create request.
@@ -156,12 +178,16 @@ pub async fn absorb(api: &Api<'_>, server: &Server, model: &mut ServerModel) -> 
     };
     let Some(volume) = found else { return Ok(()) };
     let is_import = model.boot_volume.is_null();
-    let mut shown = model.boot_volume.take().unwrap_or_default();
+    let mut shown = model.boot_volume.clone().unwrap_or_default();
     match volume.image_id() {
         Some(image) if shown.id.is_null() => {
             shown.size = volume.size.into();
             // Left out, the type is not watched.
-            if is_import || shown.r#type.is_value() {
+            let is_outdated = match shown.r#type.as_ref_option() {
+                Some(text) => !is_of_type(api, &volume, text).await?,
+                None => is_import,
+            };
+            if is_outdated {
                 shown.r#type = volume.volume_type.clone().into();
             }
             respell(api, &mut model.image, &mut model.image_id, image).await?;
@@ -194,10 +220,16 @@ pub fn to_delete(model: &ServerModel) -> Option<&Id<Volume>> {
 }
 
 /// `delete_on_termination = false` protects data, of which a server that never started has none.
+///
+/// That holds only for a volume that Steady made for it. An imported server's may have served another before.
 pub async fn claim_if_never_used(api: &Api<'_>, id: &Id<Server>, model: &mut ServerModel) -> Result<()> {
     if is_own(model)
         && to_delete(model).is_none()
-        && api.get(id).await?.is_some_and(|server| server.launched_at.is_none())
+        && let Some(volume) = model.boot_volume_id.as_ref_option()
+        && let Some(server) = api.get(id).await?.filter(|server| server.launched_at.is_none())
+        && let Some(stamp) = server.origin().stamp.map(|stamp| stamp.for_part(Part::BootVolume))
+        && let Some(volume) = api.get(volume).await?
+        && volume.origin().stamp.is_some_and(|own| own.marks_same_create(&stamp))
     {
         model.status = Value::Null;
     }

@@ -1,11 +1,16 @@
 //! The attributes of a server.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
+
+use regex::Regex;
 
 use super::user_data;
 use crate::{
     engine::{
-        computed, model, optional, required,
+        Dynamic, computed, model, optional, required,
         rules::{self, Rule},
     },
     openstack::{
@@ -53,13 +58,16 @@ model! {
         metadata: BTreeMap<String, String> = optional()
             .default_empty_map()
             .rule(metadata_key().for_each_key())
-            .rule(rules::characters(0..=255).for_each_element()),
+            .rule(rules::characters(0..=255).for_each_element())
+            .rule(storable().for_each_element()),
         /// Nova's tags.
         tags: BTreeSet<String> = optional()
             .default_empty_set()
             .rule(rules::elements(0..=MOST_TAGS))
             .rule(rules::characters(1..=60).for_each_element())
-            .rule(tag().for_each_element()),
+            .rule(tag().for_each_element())
+            .rule(storable().for_each_element())
+            .rule(distinct_tags()),
         /// Whether the server runs. A paused, suspended or shelved server counts as stopped.
         power_state: String = optional().default(RUNNING).rule(rules::one_of(&[RUNNING, STOPPED])),
         /// The name of the key pair to put on the server.
@@ -139,7 +147,7 @@ model! {
     pub struct BootVolume {
         /// The size of a new volume in GiB. It grows in place, and cannot shrink.
         size: i64 = optional().rule(rules::between(1.0, i32::MAX as f64)),
-        /// The name of a new volume's type. Left out, the cloud's default. A change replaces the server.
+        /// Name or id of a new volume's type. Left out, the cloud's default. A change replaces the server.
         r#type: String = optional().rule(rules::not_empty()),
         /// The id of a bootable volume made beforehand. A change replaces the server.
         id: Id<Volume> = optional().conflicts_with(&["size", "type"]).rule(rules::not_empty()),
@@ -150,8 +158,29 @@ model! {
 }
 
 pub fn nova_name() -> Rule {
-    Rule::text("have no control character, and no white space at either end", |name| {
-        name.trim() == name && !name.chars().any(char::is_control)
+    static UNPRINTABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\p{C}\p{Zl}\p{Zp}]").expect("the pattern is valid"));
+    Rule::text("have only printable characters up to U+FFFF, and no white space at either end", |name| {
+        name.trim() == name && is_storable(name) && !UNPRINTABLE.is_match(name)
+    })
+}
+
+/// Nova's tables hold three bytes a character. It answers a longer one with 500.
+fn is_storable(text: &str) -> bool {
+    text.chars().all(|letter| letter.len_utf8() <= 3)
+}
+
+fn storable() -> Rule {
+    Rule::text("have no character beyond U+FFFF, such as an emoji", is_storable)
+}
+
+/// Nova's database takes such tags for one, and Nova answers 500.
+fn distinct_tags() -> Rule {
+    Rule::new("have no two elements that differ only in letter case or trailing spaces", |value| {
+        let (Dynamic::List(tags), mut seen) = (value, BTreeSet::new()) else { return Ok(()) };
+        let repeated =
+            tags.iter().filter_map(Dynamic::as_text).find(|tag| !seen.insert(tag.trim_end_matches(' ').to_lowercase()));
+        repeated.map_or(Ok(()), |tag| Err(format!("got {tag:?} twice")))
     })
 }
 

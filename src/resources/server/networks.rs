@@ -12,7 +12,7 @@ use super::{
 use crate::{
     engine::{Change, Value},
     error::{Error, ErrorKind, Result},
-    lifecycle::foresee,
+    lifecycle::{foresee, known},
     openstack::{Api, Id, network::Network, port::Port, server::Server, without_nulls},
     wait::{Progress, Wait},
 };
@@ -80,7 +80,7 @@ pub async fn check(
     planned: &ServerModel,
     config: &ServerModel,
 ) -> Result<()> {
-    if config.networks.is_null() && planned.networks.is_unknown() {
+    if config.networks.is_null() && planned.networks.is_unknown() && !api.is_any_promised::<Network>() {
         api.default_network().await.map_err(|error| error.at("networks"))?;
     }
     let is_new = |nic: &Nic| !prior.is_some_and(|prior| nics(prior).iter().any(|old| old.network == nic.network));
@@ -194,7 +194,7 @@ pub async fn update(
 async fn attach(api: &Api<'_>, server: &Server, attached: &[Id<Port>], nic: &Nic, index: usize) -> Result<Port> {
     let network = match network_of(api, nic, index).await? {
         Some(network) => network.standard.id,
-        None => api.existing(crate::lifecycle::known(&nic.port)?).await?.network_id,
+        None => api.existing(known(&nic.port)?).await?.network_id,
     };
     api.attach_port(&server.id, attached, &network, nic.port.as_ref_option(), nic.fixed_ip.as_deref_option()).await
 }

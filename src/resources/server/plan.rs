@@ -5,10 +5,18 @@ use super::{
 };
 use crate::{
     engine::{Change, Value},
-    error::Result,
+    error::{Error, Result},
     lifecycle::{foresee, keep_if_respelled},
-    openstack::{Api, flavor::Flavor, server::VERIFY_RESIZE},
+    openstack::{
+        Api,
+        flavor::Flavor,
+        image::{BOOTABLE, Image},
+        server::VERIFY_RESIZE,
+    },
 };
+
+/// Nova's default. Asking for the real one is slow, so that waits until this is passed.
+const USUAL_METADATA_QUOTA: u64 = 128;
 
 pub async fn plan(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()> {
     user_data::plan(change);
@@ -16,12 +24,7 @@ pub async fn plan(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()>
     public_address::plan(change);
     boot_volume::plan(change);
     if let Some(prior) = &change.prior {
-        let zone = |model: &ServerModel| model.availability_zone.as_deref().map(|text| zone_of(text).to_owned());
-        let names_a_host = prior.model.availability_zone.as_ref_option().is_some_and(|text| text.contains(':'));
-        // The host cannot be read back, so naming it for the first time moves nothing.
-        if prior.model.availability_zone.is_null()
-            || (!names_a_host && zone(&prior.model) == zone(&change.planned.model))
-        {
+        if stays_in_place(&prior.model.availability_zone, &change.planned.model.availability_zone) {
             change.replacing.remove("availability_zone");
         }
         // An interrupted resize holds both flavors' resources until an update confirms it.
@@ -30,7 +33,7 @@ pub async fn plan(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()>
         }
     }
 
-    if change.replacing.contains("image") || change.prior.is_none() {
+    if change.replacing.contains("image") {
         keep_if_respelled(api, change, "image", |state| (&state.model.image, &state.model.image_id)).await?;
     }
     keep_if_respelled(api, change, "server_group", |state| (&state.model.server_group, &state.model.server_group_id))
@@ -40,10 +43,45 @@ pub async fn plan(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()>
         check_flavor(api, prior, planned),
         networks::check(api, prior, planned, &change.config.model),
         security_groups::check(api, prior, planned),
+        check_image(api, prior, planned),
+        check_metadata(api, prior, planned),
     );
-    checks.0.and(checks.1).and(checks.2)?;
+    checks.0.and(checks.1).and(checks.2).and(checks.3).and(checks.4)?;
     boot_volume::check(api, change).await?;
     public_address::check(api, change).await
+}
+
+/// A host cannot be read back, so naming one for the first time, or no longer, moves nothing.
+fn stays_in_place(before: &Value<String>, after: &Value<String>) -> bool {
+    let (Value::Value(before), Value::Value(after)) = (before, after) else { return before.is_null() };
+    let zones = [zone_of(before), zone_of(after)];
+    let is_same_zone = zones.contains(&"") || zone_of(before) == zone_of(after);
+    is_same_zone && !(before.contains(':') && after.contains(':'))
+}
+
+/// A replacement is planned as a create too, so this spares the old server when the new one could not boot.
+async fn check_image(api: &Api<'_>, prior: Option<&ServerModel>, planned: &ServerModel) -> Result<()> {
+    if prior.is_none()
+        && let Value::Value(image) = foresee::<Image>(api, &planned.image).await.map_err(|error| error.at("image"))?
+        && image.status != BOOTABLE
+    {
+        let message =
+            format!("The status of {} is {}, so nothing can boot from it.", image.id.labelled(), image.status);
+        return Err(Error::invalid(message).at("image"));
+    }
+    Ok(())
+}
+
+async fn check_metadata(api: &Api<'_>, prior: Option<&ServerModel>, planned: &ServerModel) -> Result<()> {
+    let entries = planned.metadata.as_ref_option().map_or(0, |metadata| metadata.len() as u64);
+    if entries > USUAL_METADATA_QUOTA
+        && prior.is_none_or(|prior| prior.metadata != planned.metadata)
+        && let Some(quota) = api.metadata_quota().await?.filter(|quota| entries > *quota)
+    {
+        let message = format!("`metadata` has {entries} entries, and the project's quota is {quota}.");
+        return Err(Error::invalid(message).at("metadata"));
+    }
+    Ok(())
 }
 
 async fn check_flavor(api: &Api<'_>, prior: Option<&ServerModel>, planned: &ServerModel) -> Result<()> {

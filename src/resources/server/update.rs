@@ -52,5 +52,9 @@ pub async fn set_tags(api: &Api<'_>, server: Server, planned: &ServerModel, stat
     if server.origin().stamp.is_none() && state.record.creation_key.is_value() {
         tags.extend(state.record.stamp(api)?.words());
     }
+    // Steady's own tags can wait. They must not block a change that a shelved or broken server does take.
+    if !server.takes_tags() && planned.tags.contains(&server.users_tags()) {
+        return Ok(server);
+    }
     api.set_server_tags(server, &tags).await
 }

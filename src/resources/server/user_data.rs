@@ -66,7 +66,6 @@ pub fn plan(change: &mut Change<ServerState>) {
     let given =
         [&config.user_data, &config.user_data_base64, &config.user_data_wo].into_iter().find(|text| !text.is_null());
     let digest = given.map_or(Value::Value(""), Value::as_deref).map(|text| format!("{:x}", Sha1::digest(text)));
-    let is_hidden = !config.user_data_wo_version.is_null();
     let prior = change.prior.as_ref().map(|prior| &prior.model);
 
     let (differs, stays_unknown) = match prior {
@@ -75,9 +74,16 @@ pub fn plan(change: &mut Change<ServerState>) {
             (prior.user_data_wo_version != config.user_data_wo_version, false)
         }
         Some(prior) if prior.user_data_sha1.is_null() => (false, given.is_none()),
-        Some(prior) => (prior.user_data_sha1 != digest, false),
+        Some(prior) => {
+            let is_only_encoded_anew = for_request(prior).is_some_and(|sent| Some(sent) == for_request(config));
+            (prior.user_data_sha1 != digest && !is_only_encoded_anew, false)
+        }
     };
-    change.planned.model.user_data_sha1 = if is_hidden || stays_unknown { Value::Null } else { digest };
+    change.planned.model.user_data_sha1 = match config.user_data_wo_version {
+        Value::Unknown => Value::Unknown,
+        Value::Null if !stays_unknown => digest,
+        _ => Value::Null,
+    };
     if !differs {
         change.replacing.retain(|name| !ARGUMENTS.contains(name));
     } else if !ARGUMENTS.iter().any(|name| change.replacing.contains(name)) {

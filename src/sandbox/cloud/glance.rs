@@ -68,6 +68,11 @@ pub fn handle(region: &mut Region, call: &Call, path: &[&str]) -> Result<Reply> 
 
 fn list(region: &Region, call: &Call) -> Result<Reply> {
     let query = call.query();
+    if let Some((operator, _)) = query.get("name").and_then(|name| name.split_once(':'))
+        && !["eq", "in"].contains(&operator)
+    {
+        refuse!(400, "Unable to filter by unknown operator '{operator}'.");
+    }
     let hidden = query.get("os_hidden").is_some_and(is_true);
     let one_of = |image: &Value, field| {
         query.get(field).is_none_or(|wanted| match wanted.strip_prefix("in:") {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::server::State::{Active, Error, Paused, Rescued, Shelved, SoftDeleted, Stopped, Suspended};
 use super::server::{Lock, Server, State, Task};
 use super::view::Viewer;
-use super::{boot, delete, key_pairs, resize, schema, security_groups};
+use super::{Mishap, boot, delete, key_pairs, resize, schema, security_groups};
 use crate::sandbox::cloud::call::Call;
 use crate::sandbox::cloud::refusal::{Result, refuse};
 use crate::sandbox::cloud::region::Region;
@@ -77,7 +77,10 @@ pub fn act(region: &mut Region, server: &mut Server, call: &Call) -> Result<Repl
 fn make(region: &mut Region, server: &mut Server, call: &Call, (name, from, task, to): Move) -> Result<()> {
     server.check_ready(call, name, from)?;
     server.record(name, call, region.now);
-    server.begin(region, Some(task), call.settings().action_time(), move |_, server| server.state = to);
+    let fails = call.mishap == Some(Mishap::FailAction);
+    server.begin(region, Some(task), call.settings().action_time(), move |_, server| {
+        if fails { server.record_failure(name) } else { server.state = to }
+    });
     Ok(())
 }
 

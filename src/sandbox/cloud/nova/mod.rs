@@ -35,6 +35,7 @@ pub enum Mishap {
     Discard,
     FailBuild,
     FailResize,
+    FailAction,
 }
 
 pub fn handle(region: &mut Region, call: &Call, path: &[&str]) -> Result<Reply> {

@@ -33,7 +33,8 @@ pub fn check_fields(call: &Call, name: &str, object: &Value, known: &[(&str, u32
 
 pub fn name(object: &Value) -> Result<String> {
     let name = object.text("name");
-    if !(1..=LONGEST_TEXT).contains(&name.chars().count()) || name.trim() != name || name.contains(char::is_control) {
+    let is_unprintable = |c: char| c.is_control() || c > '\u{ffff}';
+    if !(1..=LONGEST_TEXT).contains(&name.chars().count()) || name.trim() != name || name.contains(is_unprintable) {
         return Err(invalid("name", "It must be 1 to 255 printable characters, with no whitespace at either end."));
     }
     Ok(name.into())
@@ -52,6 +53,7 @@ pub fn metadata(metadata: &Value) -> Result<Value> {
             return Err(invalid(key, &format!("{value} is not a string of at most {LONGEST_TEXT} characters")));
         }
     }
+    metadata.fields().filter_map(|(_, value)| value.as_str()).try_for_each(store)?;
     if metadata.fields().count() > MOST_METADATA {
         refuse!(403, "Maximum number of metadata items exceeds {MOST_METADATA}");
     }
@@ -68,7 +70,19 @@ pub fn tags<'a>(tags: impl Iterator<Item = &'a str>) -> Result<BTreeSet<String>>
     if tags.len() > MOST_TAGS {
         return Err(invalid("tags", &format!("The list is too long: at most {MOST_TAGS} are allowed")));
     }
+    tags.iter().try_for_each(|tag| store(tag))?;
+    if tags.iter().map(|tag| tag.trim_end_matches(' ').to_lowercase()).collect::<BTreeSet<_>>().len() < tags.len() {
+        refuse!(500, "Unexpected API Error. <class 'oslo_db.exception.DBDuplicateEntry'>");
+    }
     Ok(tags)
+}
+
+/// The database holds three bytes a character.
+fn store(text: &str) -> Result<()> {
+    if text.chars().any(|c| c > '\u{ffff}') {
+        refuse!(500, "Unexpected API Error. <class 'oslo_db.exception.DBError'>");
+    }
+    Ok(())
 }
 
 pub fn user_data(object: &Value) -> Result<Option<String>> {
