@@ -8,6 +8,7 @@ mod support;
 
 mod bad_input;
 mod examples;
+mod day_two;
 mod install;
 mod lifecycle;
 mod mutual_tls;

@@ -1,0 +1,81 @@
+//! What Nova would refuse, or choke on, is refused at plan time.
+
+use serde_json::json;
+
+use super::{instant, server};
+use crate::support::Service;
+
+/// Each is an argument, and a part of the reason for refusing it.
+const BEYOND: [(&str, &str); 20] = [
+    (r#"name = format("%0256d", 0)"#, "255"),
+    (r#"name = "web ""#, "white space"),
+    (r#"name = "web 🚀""#, "U+FFFF"),
+    (r#"name = "zero\u200bwidth""#, "printable"),
+    (r#"tags = [format("%061d", 0)]"#, "60"),
+    (r#"tags = range(48)"#, "47"),
+    (r#"tags = ["a,b"]"#, "`,`"),
+    (r#"tags = ["steady:mine"]"#, "steady:"),
+    (r#"tags = ["Web", "web"]"#, "letter case"),
+    (r#"tags = ["🚀"]"#, "emoji"),
+    (r#"metadata = { "a/b" = "" }"#, "a/b"),
+    (r#"metadata = { a = format("%0256d", 0) }"#, "255"),
+    (r#"metadata = { a = "🚀" }"#, "emoji"),
+    (r#"user_data = format("%049150d", 0)"#, "49149"),
+    (r#"user_data = base64gzip("x")"#, "user_data_base64"),
+    (r#"user_data_base64 = "no!""#, "Base64"),
+    (r#"power_state = "off""#, "stopped"),
+    (r#"networks = [{ network = "private", fixed_ip = "10.0.0" }]"#, "IP address"),
+    (r#"boot_volume = { size = 1.5 }"#, "whole number"),
+    (r#"boot_volume = {}"#, "size"),
+];
+
+#[track_caller]
+fn assert_each_is_refused(cloud: &crate::support::Cloud, cases: &[(&str, &str)]) {
+    let servers = cases.iter().enumerate().map(|(index, (argument, _))| server(&format!("case{index}"), argument));
+    let refused = cloud.terraform().config(&String::from_iter(servers)).plan_fails();
+    let errors = refused.diagnostics("error");
+    for (argument, reason) in cases {
+        let error = errors.iter().find(|error| error["snippet"]["code"] == *argument);
+        assert!(error.is_some_and(|error| error["detail"].as_str().unwrap().contains(reason)), "{argument}: {refused}");
+    }
+}
+
+#[test]
+fn a_value_beyond_a_fixed_limit_is_refused_without_asking_the_cloud() {
+    let cloud = instant();
+    assert_each_is_refused(&cloud, &BEYOND);
+    assert!(cloud.requests("").is_empty());
+}
+
+#[test]
+fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
+    let cloud = instant();
+    cloud.api.post(Service::Image, "/images", json!({ "name": "unfinished" }));
+    assert_each_is_refused(
+        &cloud,
+        &[
+            (r#"metadata = { for key in range(129) : key => "" }"#, "quota is 128"),
+            (r#"image = "unfinished""#, "queued"),
+            (r#"security_groups = ["nowhere"]"#, "nowhere"),
+            (r#"server_group = "nowhere""#, "nowhere"),
+        ],
+    );
+}
+
+mod any_cloud {
+    use crate::day_two::web;
+    use crate::support::Cloud;
+
+    #[test]
+    fn values_right_at_the_limits_are_taken() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let utmost = r#"name = substr("${local.prefix} é${format("%0255d", 0)}", 0, 255)
+            tags = [for tag in range(47) : format("é%059d", tag)]
+            metadata = { for key in range(128) : format("%0255d", key) => format("é%0254d", 0) }
+            user_data = format("%049149d", 0)
+            networks = [{ network = local.network }, { network = local.network }]"#;
+        terraform.config(&web(utmost)).apply();
+        terraform.assert_settled();
+    }
+}

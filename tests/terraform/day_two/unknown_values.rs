@@ -1,0 +1,108 @@
+//! Values that are unknown when the plan is made, and known when it is applied.
+
+use serde_json::json;
+
+use super::{instant, server};
+use crate::support::Kind;
+
+/// An argument with `?` for the unknown part, that part's first value, and its second.
+const IN_PLACE: [(&str, &str, &str); 19] = [
+    ("name = ?", r#""one""#, r#""two""#),
+    ("flavor = ?", r#""m1.tiny""#, r#""m1.small""#),
+    ("networks = ?", r#"[{ network = "private" }]"#, r#"[{ network = "private" }, { network = "private" }]"#),
+    ("networks = ?", r#"[{ network = "private" }, { network = "private" }]"#, "null"),
+    (
+        r#"networks = [{ network = "private" }, ?]"#,
+        r#"{ network = "private" }"#,
+        r#"{ network = "private", fixed_ip = local.ip }"#,
+    ),
+    (r#"networks = [{ network = "private" }, { network = ? }]"#, r#""private""#, "local.private_id"),
+    (r#"networks = [{ network = "private" }, { port = ? }]"#, "local.ports[0]", "local.ports[1]"),
+    (r#"networks = [{ network = "private", fixed_ip = ? }]"#, "null", "local.other_ip"),
+    ("public_address = ?", "false", "true"),
+    ("public_address = ?", "true", "null"),
+    ("public_address = true\npublic_network = ?", "null", r#""public""#),
+    ("security_groups = ?", "[]", "null"),
+    (r#"security_groups = ["default", ?]"#, r#""default""#, r#""${local.prefix}-web""#),
+    ("metadata = { a = ? }", r#""1""#, r#""2""#),
+    (r#"tags = ["a", ?]"#, r#""a""#, r#""b""#),
+    ("power_state = ?", r#""stopped""#, "null"),
+    ("force_delete = ?", "null", "true"),
+    ("boot_volume = { size = ? }", "1", "2"),
+    ("boot_volume = { size = 1, delete_on_termination = ? }", "false", "null"),
+];
+
+const REPLACING: [(&str, &str, &str); 12] = [
+    ("image = ?", r#""cirros""#, r#""debian-12""#),
+    ("key_pair = ?", "null", "null"),
+    ("user_data = ?", "null", r#""one""#),
+    ("user_data_base64 = ?", r#""b25l""#, "null"),
+    ("user_data_wo_version = ?", "null", "1"),
+    ("user_data_wo_version = 1\nuser_data_wo = ?", r#""one""#, r#""two""#),
+    ("availability_zone = ?", "null", r#""nova""#),
+    ("server_group = ?", "null", "null"),
+    ("config_drive = ?", "null", "true"),
+    ("boot_volume = ?", "null", "{ size = 1 }"),
+    ("boot_volume = { size = 1, type = ? }", "null", r#""fast""#),
+    ("boot_volume = { size = 1, id = ? }", "null", "null"),
+];
+
+const ADDRESSES: [(&str, &str, &str); 4] = [
+    ("server_id = ?", "null", "steady_server.case0.id"),
+    ("port_id = ?", "local.ports[2]", "null"),
+    ("description = ?", "null", r#""text""#),
+    ("tags = ?", r#"["a"]"#, "null"),
+];
+
+fn configuration(round: usize) -> String {
+    let filled = |(argument, first, second): (&str, &str, &str)| {
+        argument.replace('?', &format!("[{}][terraform_data.later.output - {round}]", [first, second][round]))
+    };
+    let servers = IN_PLACE.into_iter().chain(REPLACING).map(filled).enumerate();
+    let addresses = ADDRESSES.into_iter().map(filled).enumerate();
+    format!("resource \"terraform_data\" \"later\" {{ input = {round} }}\n")
+        + &String::from_iter(servers.map(|(index, argument)| server(&format!("case{index}"), &argument)))
+        + &String::from_iter(
+            addresses
+                .map(|(index, argument)| format!("resource \"steady_address\" \"case{index}\" {{ {argument} }}\n")),
+        )
+}
+
+#[test]
+fn every_argument_may_be_unknown_on_create_and_on_update() {
+    let cloud = instant();
+    let private = cloud.network_id("private");
+    cloud.add_group("web");
+    let ports = [(); 3].map(|()| cloud.add_to_neutron("port", json!({ "network_id": private })));
+    let taken = cloud.find(Kind::Port, &ports[0]).unwrap()["fixed_ips"][0]["ip_address"].take();
+    let ip = |last| format!("{}.{last}", taken.as_str().unwrap().rsplit_once('.').unwrap().0);
+    let locals = json!({ "locals": { "private_id": private, "ports": ports, "ip": ip(200), "other_ip": ip(201) } });
+    let terraform = cloud.terraform();
+    terraform.write("more.tf.json", &locals.to_string()).provider("cloud = \"sandbox\"\nrequests_per_second = 1000");
+
+    let ids = || Vec::from_iter((0..IN_PLACE.len()).map(|index| terraform.server_id(&format!("case{index}"))));
+    terraform.config(&configuration(0)).apply();
+    terraform.assert_settled();
+    let before = ids();
+    terraform.config(&configuration(1)).apply();
+    terraform.assert_settled();
+    assert_eq!(ids(), before);
+    assert_eq!(cloud.made(Kind::Server).len(), IN_PLACE.len() + REPLACING.len());
+}
+
+#[test]
+fn provider_arguments_may_be_unknown_on_create_and_on_update() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    let all = |round: u8, arguments: &str| {
+        format!("resource \"terraform_data\" \"later\" {{ input = [\"sandbox\", {round}] }}\n")
+            + &server("web", &format!("networks = null\npublic_address = true\n{arguments}"))
+            + "resource \"steady_address\" \"spare\" {}"
+    };
+    terraform.provider("cloud = terraform_data.later.output[0]").config(&all(0, ""));
+    assert_eq!(terraform.plan().len(), 3);
+    assert!(cloud.requests("").is_empty());
+    terraform.apply();
+    terraform.apply_in_place(&all(1, "flavor = local.bigger_flavor\npublic_network = \"public\""));
+    assert_eq!(cloud.made(Kind::Server)[0]["flavor"]["original_name"], "m1.small");
+}
