@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Collection, Id, Kind, Service};
+use super::{Collection, Id, Kind, Query, Service};
 
 #[derive(Clone, Deserialize)]
 pub struct VolumeType {
@@ -27,5 +27,10 @@ impl Kind for VolumeType {
 
     fn name(&self) -> Option<&str> {
         Some(&self.name)
+    }
+
+    /// Shows an admin the private types too.
+    fn name_filter(_: &str) -> Query {
+        vec![("is_public", "None".into())]
     }
 }

@@ -7,8 +7,8 @@
 mod support;
 
 mod bad_input;
-mod examples;
 mod day_two;
+mod examples;
 mod install;
 mod lifecycle;
 mod mutual_tls;

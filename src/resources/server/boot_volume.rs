@@ -106,9 +106,9 @@ async fn has_type(api: &Api<'_>, id: &Value<Id<Volume>>, wanted: &Value<String>)
     is_of_type(api, &api.existing(id).await?, wanted).await
 }
 
-/// Cinder takes a type's id, or its name in any letter case, and shows the name.
+/// Cinder takes a type's id, or its name, and shows the name.
 async fn is_of_type(api: &Api<'_>, volume: &Volume, text: &str) -> Result<bool> {
-    let is_named = |name: &str| volume.volume_type.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));
+    let is_named = |name: &str| volume.volume_type.as_deref() == Some(name);
     if is_named(text) || Uuid::try_parse(text).is_err() {
         return Ok(is_named(text));
     }

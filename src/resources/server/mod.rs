@@ -2,6 +2,7 @@
 
 mod boot_volume;
 mod create;
+mod feasibility;
 mod model;
 mod networks;
 mod plan;

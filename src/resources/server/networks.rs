@@ -63,15 +63,39 @@ pub fn plan(change: &mut Change<ServerState>) {
         (planned.interfaces, planned.private_ip, planned.security_group_ids) =
             (Value::Unknown, Value::Unknown, Value::Unknown);
     }
-    // What depends on the private IP need not wait for a change to a later interface.
-    if let Some(prior) = change.prior.as_ref().map(|prior| &prior.model)
-        && let (Some(first), Some(ip)) = (nics(planned).first(), prior.private_ip.as_ref_option())
-        && nics(prior).first() == Some(first)
-        && nics(planned).iter().skip(1).all(|nic| nic.fixed_ip.is_null() && !nic.port.is_unknown())
-        && nics(planned).iter().skip(1).all(|nic| nic.port.as_ref_option() != port_ids(prior).first())
-    {
-        planned.private_ip = ip.clone().into();
+}
+
+/// Keeps the IPs known where an entry still means the port that it has, lest what is built on them be replaced.
+pub async fn keep_what_stays(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()> {
+    let planned = &mut change.planned.model;
+    let Some(prior) = change.prior.as_ref().map(|prior| &prior.model) else { return Ok(()) };
+    let (Value::Value(held), Value::Unknown) = (&prior.interfaces, &planned.interfaces) else { return Ok(()) };
+    let (wanted, networks) = (nics(planned), network_ids(api, nics(planned), prior).await?);
+    let has_ip = |interface: &Interface, ip: IpAddr| interface.ips.iter().flatten().any(|held| *held == ip.to_string());
+    let stays = |((nic, before), interface): ((&Nic, &Nic), &Interface)| match (&nic.network, &nic.port) {
+        (Value::Null, Value::Value(_)) => nic.port == interface.port_id,
+        (Value::Value(text), Value::Null) => {
+            before.port.is_null()
+                && networks.get(text) == interface.network_id.as_ref_option()
+                && (nic.fixed_ip.is_null() || fixed_ip(nic).is_some_and(|ip| has_ip(interface, ip)))
+        }
+        _ => false,
+    };
+    let staying = wanted.iter().zip(nics(prior)).zip(held).take_while(|entry| stays(*entry)).count();
+    let might_take = |first: &Interface, nic: &Nic| {
+        nic.port.is_unknown()
+            || nic.fixed_ip.is_unknown()
+            || nic.port == first.port_id
+            || fixed_ip(nic).is_some_and(|ip| has_ip(first, ip))
+    };
+    let all_stay = staying == wanted.len() && staying > 0;
+    if staying > 0 && held.first().is_some_and(|first| !wanted.iter().skip(1).any(|nic| might_take(first, nic))) {
+        planned.private_ip = prior.private_ip.clone();
     }
+    if all_stay {
+        planned.interfaces = Vec::from_iter(held.iter().take(staying).cloned()).into();
+    }
+    Ok(())
 }
 
 pub async fn check(

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::{instant, server};
-use crate::support::Service;
+use super::{edit_image, instant, server};
+use crate::support::{Cloud, Service};
 
-/// Each is an argument, and a part of the reason for refusing it.
+/// Each is an argument (the last line is the one at fault), and a part of the reason for refusing it.
 const BEYOND: [(&str, &str); 20] = [
     (r#"name = format("%0256d", 0)"#, "255"),
     (r#"name = "web ""#, "white space"),
@@ -30,12 +30,12 @@ const BEYOND: [(&str, &str); 20] = [
 ];
 
 #[track_caller]
-fn assert_each_is_refused(cloud: &crate::support::Cloud, cases: &[(&str, &str)]) {
+fn assert_each_is_refused(cloud: &Cloud, cases: &[(&str, &str)]) {
     let servers = cases.iter().enumerate().map(|(index, (argument, _))| server(&format!("case{index}"), argument));
     let refused = cloud.terraform().config(&String::from_iter(servers)).plan_fails();
     let errors = refused.diagnostics("error");
     for (argument, reason) in cases {
-        let error = errors.iter().find(|error| error["snippet"]["code"] == *argument);
+        let error = errors.iter().find(|error| error["snippet"]["code"] == argument.lines().last().unwrap());
         assert!(error.is_some_and(|error| error["detail"].as_str().unwrap().contains(reason)), "{argument}: {refused}");
     }
 }
@@ -51,6 +51,8 @@ fn a_value_beyond_a_fixed_limit_is_refused_without_asking_the_cloud() {
 fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
     let cloud = instant();
     cloud.api.post(Service::Image, "/images", json!({ "name": "unfinished" }));
+    edit_image(&cloud, &cloud.add_image("hungry"), "min_ram", json!(99_999));
+    edit_image(&cloud, &cloud.add_image("large"), "min_disk", json!(999));
     assert_each_is_refused(
         &cloud,
         &[
@@ -58,6 +60,10 @@ fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
             (r#"image = "unfinished""#, "queued"),
             (r#"security_groups = ["nowhere"]"#, "nowhere"),
             (r#"server_group = "nowhere""#, "nowhere"),
+            (r#"key_pair = "theirs""#, "belongs to one user"),
+            (r#"boot_volume = { size = 1, type = "FAST" }"#, "fast"),
+            ("image = \"hungry\"\nflavor = \"m1.small\"", "99999 MiB"),
+            ("image = \"large\"\nboot_volume = { size = 10 }", "999 GiB"),
         ],
     );
 }

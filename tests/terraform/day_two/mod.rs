@@ -15,6 +15,7 @@ mod unknown_values;
 
 use std::collections::BTreeMap;
 
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::support::{Cloud, Kind, Service, Workspace, eventually, list, text};
@@ -140,6 +141,11 @@ impl Cloud {
     fn image_id(&self) -> String {
         id_of(&self.api.get(Service::Image, &format!("/images?name={}", self.image))["images"], &self.image)
     }
+}
+
+fn edit_image(cloud: &Cloud, id: &str, field: &str, value: Value) {
+    let patch = json!([{ "op": "replace", "path": format!("/{field}"), "value": value }]);
+    assert_eq!(cloud.api.call(Method::PATCH, Service::Image, &format!("/images/{id}"), Some(patch)).0, 200);
 }
 
 #[track_caller]

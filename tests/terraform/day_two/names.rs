@@ -1,15 +1,9 @@
 //! Names and ids, and clouds that change what a name means.
 
-use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{WEB, instant, web};
-use crate::support::{Cloud, Service};
-
-fn edit_image(cloud: &Cloud, id: &str, field: &str, value: Value) {
-    let patch = json!([{ "op": "replace", "path": format!("/{field}"), "value": value }]);
-    assert_eq!(cloud.api.call(Method::PATCH, Service::Image, &format!("/images/{id}"), Some(patch)).0, 200);
-}
+use super::{WEB, edit_image, instant, web};
+use crate::support::{Service, text};
 
 #[test]
 fn swapping_names_and_ids_changes_nothing_in_the_cloud() {
@@ -81,4 +75,39 @@ fn a_host_beside_the_zone_is_no_drift_and_only_another_host_or_zone_replaces() {
     for (zone, action) in [("nova", "update"), ("nova:host2", "replace"), ("elsewhere", "replace")] {
         assert_eq!(terraform.config(&in_zone(zone)).plan(), [format!("{action} {WEB}")], "{zone}");
     }
+}
+
+#[test]
+fn what_is_built_on_a_servers_ips_and_flavor_stays_while_they_are_only_spelled_anew() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    let built_on = |attributes: &str, label: &str| {
+        format!("resource \"terraform_data\" \"{label}\" {{ triggers_replace = [{attributes}] }}\n")
+    };
+    let dependents = built_on("steady_server.web.private_ip, steady_server.web.flavor_id", "first")
+        + &built_on("steady_server.web.interfaces", "all");
+    terraform.config(&(web("") + &dependents)).apply();
+    let (network, ip) = (cloud.network_id("private"), text(&terraform.attributes(WEB)["private_ip"]));
+    let with = |entries: &str| {
+        web(&format!("networks = [{entries}]\nflavor = {:?}", cloud.flavor_id("m1.tiny"))) + &dependents
+    };
+    let pinned = format!("{{ network = {network:?}, fixed_ip = {ip:?} }}");
+
+    assert_eq!(
+        terraform.config(&with(&format!("{pinned}, {{ network = local.network }}"))).plan(),
+        ["update steady_server.web", "replace terraform_data.all"]
+    );
+    assert_eq!(terraform.config(&with(&format!("{{ network = local.network }}, {pinned}"))).plan().len(), 3);
+    terraform.apply_in_place(&with(&pinned));
+}
+
+#[test]
+fn a_colleague_who_cannot_see_the_key_pair_changes_the_server_but_cannot_replace_it() {
+    let cloud = instant();
+    let key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
+    cloud.api.post(Service::Compute, "/os-keypairs", json!({ "keypair": { "name": "mine", "public_key": key } }));
+    let terraform = cloud.terraform();
+    terraform.config(&web(r#"key_pair = "mine""#)).apply();
+    terraform.provider(r#"cloud = "sandbox-colleague""#).apply_in_place(&web("key_pair = \"mine\"\ntags = [\"a\"]"));
+    terraform.run(&["plan", "-json", "-replace", WEB]).failed().points_at("key_pair").says(&["belongs to one user"]);
 }
