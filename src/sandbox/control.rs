@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::clock::Seconds;
 use super::gateway::Gateway;
 use super::log::Entry;
-use super::platform::error_body;
+use super::platform::{RateLimit, error_body};
 
 type Shared = State<Arc<Gateway>>;
 type Done = Result<StatusCode, Rejection>;
@@ -40,6 +40,7 @@ pub fn router() -> Router<Arc<Gateway>> {
         .route("/inventory", get(inventory))
         .route("/clock", post(advance_clock))
         .route("/settings", patch(change_settings))
+        .route("/rate-limit", post(change_rate_limit))
         .fallback(async || Rejection(StatusCode::NOT_FOUND, "the control API has no such path".into()))
         .layer(middleware::from_fn(refuse_web_pages));
     Router::new().nest("/_sandbox", routes)
@@ -104,5 +105,15 @@ async fn change_settings(State(gateway): Shared, body: Bytes) -> Done {
     let cloud = &mut gateway.world().cloud;
     let changed = cloud.settings.patched(parse(&body)?).map_err(|why| Rejection(StatusCode::BAD_REQUEST, why))?;
     cloud.settings = Arc::new(changed);
+    DONE
+}
+
+async fn change_rate_limit(State(gateway): Shared, body: Bytes) -> Done {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Limit {
+        per_second: u32,
+    }
+    *gateway.limit() = RateLimit::new(parse::<Limit>(&body)?.per_second);
     DONE
 }

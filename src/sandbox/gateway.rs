@@ -1,7 +1,7 @@
 //! What stands between a client and the platform: latency, the rate limit, the log and the faults.
 
 use std::future::pending;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{io, iter};
 
@@ -23,11 +23,12 @@ use super::log::Line;
 use super::platform::RateLimit;
 use super::serve::HangUp;
 use super::world::World;
+use crate::Locked;
 
 pub struct Gateway {
     url: String,
     latency: Duration,
-    limit: Option<RateLimit>,
+    limit: Mutex<Option<RateLimit>>,
     world: Mutex<World>,
 }
 
@@ -37,21 +38,25 @@ impl Gateway {
         Ok(Self {
             url: url.into(),
             latency: Duration::from_millis(options.latency_ms),
-            limit: limit.transpose()?,
+            limit: Mutex::new(limit.transpose()?),
             world: Mutex::new(World::new(url, options)?),
         })
     }
 
     /// The world as it is now, with everything done that has fallen due.
     pub fn world(&self) -> MutexGuard<'_, World> {
-        let mut world = self.world.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut world = self.world.locked();
         world.settle();
         world
     }
 
+    pub fn limit(&self) -> MutexGuard<'_, Option<RateLimit>> {
+        self.limit.locked()
+    }
+
     async fn exchange(&self, request: &Request) -> Outcome {
         // The limit counts arrivals, so that latency cannot bunch up a well-paced client.
-        let refusal = self.limit.as_ref().and_then(RateLimit::refusal);
+        let refusal = self.limit().as_ref().and_then(RateLimit::refusal);
         if !self.latency.is_zero() {
             sleep(self.latency).await;
         }
@@ -121,7 +126,7 @@ impl Gateway {
         if let Ok(date) = DateTimePrinter::new().timestamp_to_rfc9110_string(&world.clock.now()) {
             reply = reply.with("date", &date);
         }
-        if let Some(limit) = &self.limit {
+        if let Some(limit) = &*self.limit() {
             reply = reply.with("ratelimit-policy", &limit.policy());
         }
         Outcome::Send(reply.with("x-openstack-request-id", &request.id), damage)
