@@ -25,8 +25,8 @@ use crate::{
 const OVERLAP: SignedDuration = SignedDuration::from_secs(-3);
 /// A server that no round has shown for so long is read directly.
 const LONGEST_SILENCE: Duration = Duration::from_secs(15);
-const SHORTEST_SHARED_GAP: Duration = Duration::from_millis(500);
-const LONGEST_REST: Duration = Duration::from_secs(2);
+const SHORTEST_REST: Duration = Duration::from_millis(100);
+const LONGEST_COURTESY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 struct Watch {
@@ -138,9 +138,7 @@ impl<'a> Watcher<'a> {
             }
         }
         let youngest = slots.values().map(|slot| slot.started.elapsed()).min().unwrap_or_default();
-        // A cloud that is slow to answer is asked less often.
-        let rest = listed.map_or(Duration::ZERO, |_| (started.elapsed() * 2).clamp(SHORTEST_SHARED_GAP, LONGEST_REST));
-        *not_before = Some(Instant::now() + poll_gap(youngest).max(rest));
+        *not_before = Some(Instant::now() + rest(slots.len(), youngest, started.elapsed()));
         Ok(())
     }
 
@@ -150,6 +148,17 @@ impl<'a> Watcher<'a> {
             self.api.list(vec![("changes-since", format!("{:.0}", shifted(since, OVERLAP)))]).await?;
         Ok(rows.into_iter().map(|server| (server.id.clone(), server)).collect())
     }
+}
+
+/// The pause after a round. Many waits share its cost, so they may ask more often than one alone.
+fn rest(waits: usize, youngest: Duration, round_took: Duration) -> Duration {
+    let alone = poll_gap(youngest);
+    if waits <= 1 {
+        return alone;
+    }
+    let shared = (alone.max(poll_gap(Duration::from_secs(1))) * 3 / waits.max(3) as u32).max(SHORTEST_REST);
+    // A cloud that is slow to answer is asked less often.
+    shared.max((round_took * 2).min(LONGEST_COURTESY))
 }
 
 impl Drop for Watcher<'_> {
