@@ -1,4 +1,4 @@
-.PHONY: demo test test-cloud test-tools lint dist
+.PHONY: demo test test-cloud test-tools bench lint dist
 
 # Runs examples/quickstart on the sandbox.
 demo:
@@ -16,6 +16,10 @@ test-cloud: test-tools
 test-tools:
 	@scripts/tool terraform
 	@scripts/tool tofu
+
+# Compares Steady with the Go provider: make bench PEER_PROVIDER=/path [ARGS="standing:100"]
+bench:
+	@scripts/bench $(ARGS)
 
 lint:
 	@scripts/lint

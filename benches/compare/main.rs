@@ -1,0 +1,68 @@
+//! Steady and the Go provider on the same cloud, taking turns. docs/performance.md gives the method.
+
+mod bare;
+mod chart;
+mod cloud;
+mod fleet;
+mod meter;
+mod report;
+mod scenarios;
+mod workspace;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clap::Parser;
+
+use report::Results;
+use scenarios::Scenario;
+use workspace::Side;
+
+#[derive(Parser)]
+pub struct Options {
+    /// `life:N`, `standing:N` or `limited:N`, where N is a number of servers or `cluster`; or `crowded`
+    #[arg(default_values = scenarios::ALL)]
+    scenarios: Vec<Scenario>,
+    /// An entry of clouds.yaml to use instead of the sandbox. It is billed for what the run makes
+    #[arg(long)]
+    cloud: Option<String>,
+    /// How often to time each step; left out, fewer times for slower steps
+    #[arg(long)]
+    runs: Option<usize>,
+    /// Leaves the other providers out
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Side>,
+    /// Only prints the table and draws the chart, from what earlier runs recorded
+    #[arg(long)]
+    report: bool,
+    /// Where results are kept. A step that is run again replaces its result
+    #[arg(long, default_value = "target/bench")]
+    results: PathBuf,
+    /// The programs, which scripts/bench finds
+    #[arg(long)]
+    steady: PathBuf,
+    #[arg(long)]
+    peer: PathBuf,
+    #[arg(long)]
+    null: PathBuf,
+    #[arg(long)]
+    terraform: PathBuf,
+    /// Passed by `cargo bench`.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<ExitCode> {
+    if steady::started_by_terraform() {
+        return meter::run_plugin();
+    }
+    let options = Options::parse();
+    let results = Results::in_folder(&options.results)?;
+    for scenario in options.scenarios.iter().filter(|_| !options.report) {
+        scenario.run(&options, &results)?;
+    }
+    let rows = results.rows()?;
+    print!("{}", report::table(&rows));
+    std::fs::write(options.results.join("performance.svg"), chart::draw(&rows))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,198 @@
+//! What is timed, and in which order.
+
+use std::{
+    str::FromStr,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+
+use crate::{
+    Options,
+    bare::Bare,
+    cloud::{Cloud, DELETE_TIME, LATENCY},
+    fleet::Fleet,
+    report::{Results, Row},
+    workspace::{Sample, Side, Workspace},
+};
+
+pub const ALL: [&str; 13] = [
+    "standing:1",
+    "standing:10",
+    "standing:100",
+    "standing:1000",
+    "standing:cluster",
+    "limited:100",
+    "limited:1000",
+    "crowded",
+    "life:1",
+    "life:10",
+    "life:100",
+    "life:1000",
+    "life:cluster",
+];
+
+/// Terraform's default.
+const PARALLELISM: usize = 10;
+const RATE_LIMIT: u32 = 10;
+const APPLY: &[&str] = &["apply", "-auto-approve"];
+/// Fails unless the plan is empty.
+const PLAN_NO_CHANGE: &[&str] = &["plan", "-detailed-exitcode"];
+
+#[derive(Clone)]
+pub enum Scenario {
+    /// Apply, update and destroy.
+    Life(Fleet),
+    /// The commands that only read.
+    Standing(Fleet),
+    Limited(Fleet),
+    /// Five managed servers in a project of 2,000.
+    Crowded,
+}
+
+impl FromStr for Scenario {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match text.split_once(':') {
+            Some(("life", fleet)) => Self::Life(fleet.parse()?),
+            Some(("standing", fleet)) => Self::Standing(fleet.parse()?),
+            Some(("limited", fleet)) => Self::Limited(fleet.parse()?),
+            None if text == "crowded" => Self::Crowded,
+            _ => bail!("no such scenario"),
+        })
+    }
+}
+
+impl Scenario {
+    pub fn run(&self, options: &Options, results: &Results) -> Result<()> {
+        let fleet = match self {
+            Self::Life(fleet) | Self::Standing(fleet) | Self::Limited(fleet) => *fleet,
+            Self::Crowded => Fleet::Servers(5),
+        };
+        let cloud = Cloud::start(options)?;
+        let sides = [Side::Steady, Side::Peer, Side::Null].into_iter();
+        let sides = sides.filter(|side| options.only.is_empty() || options.only.contains(side));
+        let workspaces = sides.map(|side| Workspace::new(options, &cloud, side, fleet)).collect::<Result<_>>()?;
+        let trial = Trial { options, results, cloud: &cloud, fleet, workspaces };
+        match self {
+            Self::Life(_) => trial.life(),
+            Self::Standing(_) => trial.standing(),
+            Self::Limited(_) => trial.limited(),
+            Self::Crowded => trial.crowded(),
+        }
+    }
+}
+
+struct Trial<'a> {
+    options: &'a Options,
+    results: &'a Results,
+    cloud: &'a Cloud,
+    fleet: Fleet,
+    workspaces: Vec<Workspace<'a>>,
+}
+
+impl Trial<'_> {
+    /// Run 0, on a real cloud only, counts requests and is not timed.
+    fn runs(&self, small: usize, large: usize) -> impl Iterator<Item = usize> + use<> {
+        let default = if self.fleet.servers() < 100 { small } else { large };
+        usize::from(self.cloud.sandbox().is_some())..=self.options.runs.unwrap_or(default)
+    }
+
+    fn record(&self, work: &str, column: &str, run: usize, sample: Sample) -> Result<()> {
+        eprintln!("{work}, {}, {column}, run {run}: {:.2} s", self.fleet, sample.seconds);
+        let row = Row { cloud: self.cloud.label().into(), work: work.into(), size: self.fleet.to_string() };
+        self.results.add(row, column, run, sample)
+    }
+
+    fn time(&self, work: &str, workspace: &Workspace, run: usize, arguments: &[&str]) -> Result<()> {
+        self.record(work, &format!("{:?}", workspace.side), run, workspace.run(arguments, run == 0)?)
+    }
+
+    fn take_turns(
+        &self,
+        work: &str,
+        workspaces: &[Workspace],
+        (small, large): (usize, usize),
+        arguments: &[&str],
+    ) -> Result<()> {
+        self.runs(small, large)
+            .try_for_each(|run| workspaces.iter().try_for_each(|each| self.time(work, each, run, arguments)))
+    }
+
+    /// Untimed, so it may be as parallel as the cloud allows.
+    fn set_up(&self) -> Result<()> {
+        let parallelism = format!("-parallelism={}", if self.cloud.sandbox().is_some() { 500 } else { PARALLELISM });
+        self.workspaces.iter().try_for_each(|each| each.run(&[APPLY, &[&parallelism]].concat(), false).map(drop))
+    }
+
+    fn standing(&self) -> Result<()> {
+        self.take_turns("validate", &self.workspaces, (15, 5), &["validate"])?;
+        self.take_turns("plan, all new", &self.workspaces, (15, 5), &["plan"])?;
+        self.set_up()?;
+        self.take_turns("plan, no change", &self.workspaces, (9, 3), PLAN_NO_CHANGE)?;
+        self.take_turns("refresh", &self.workspaces, (5, 1), &["apply", "-refresh-only", "-auto-approve"])?;
+        let importing = self.workspaces.iter().filter(|each| each.side != Side::Null).map(Workspace::for_import);
+        self.take_turns("import", &importing.collect::<Result<Vec<_>>>()?, (5, 1), &["plan"])
+    }
+
+    fn limited(&self) -> Result<()> {
+        let sandbox = self.cloud.sandbox().context("only the sandbox can be given a rate limit")?;
+        self.set_up()?;
+        sandbox.limit_rate(RATE_LIMIT)?;
+        self.workspaces.iter().try_for_each(|each| each.configure(true))?;
+        self.take_turns("plan, no change, 10 requests/s", &self.workspaces, (3, 1), PLAN_NO_CHANGE)
+    }
+
+    fn crowded(&self) -> Result<()> {
+        self.cloud.sandbox().context("only the sandbox is filled with 2,000 servers")?;
+        for side in [Side::Steady, Side::Peer] {
+            Bare::new(self.cloud.api(side)).create(2000 - self.fleet.servers(), 100);
+        }
+        self.set_up()?;
+        self.take_turns("plan, no change, project of 2,000", &self.workspaces, (9, 9), PLAN_NO_CHANGE)
+    }
+
+    fn life(&self) -> Result<()> {
+        for run in self.runs(3, 1) {
+            let build_times = self.cloud.sandbox().map(|_| self.fleet.draw_build_times(run as u64));
+            for workspace in &self.workspaces {
+                workspace.set_locals(build_times.as_deref(), 0)?;
+                self.time("apply", workspace, run, APPLY)?;
+                workspace.set_locals(build_times.as_deref(), 1)?;
+                self.time("update", workspace, run, APPLY)?;
+                self.time("destroy", workspace, run, &["destroy", "-auto-approve"])?;
+            }
+            if let (Fleet::Servers(count), 1..) = (self.fleet, run) {
+                let (apply, destroy) = match build_times {
+                    Some(times) => (
+                        scheduled(times.into_iter().map(Duration::from_secs_f64), 4),
+                        scheduled(vec![DELETE_TIME; count], 2),
+                    ),
+                    None => self.time_bare_calls(count),
+                };
+                self.record("apply", "Cloud", run, apply.into())?;
+                self.record("destroy", "Cloud", run, destroy.into())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn time_bare_calls(&self, count: usize) -> (Duration, Duration) {
+        let (bare, started) = (Bare::new(self.cloud.api(Side::Steady)), Instant::now());
+        let pairs = bare.create(count, PARALLELISM);
+        let created = started.elapsed();
+        bare.delete(pairs, PARALLELISM);
+        (created, started.elapsed() - created)
+    }
+}
+
+/// The sandbox's own time for these jobs, ten at once, with the round trips that no client can do without.
+fn scheduled(jobs: impl IntoIterator<Item = Duration>, round_trips: u32) -> Duration {
+    let mut lanes = [Duration::ZERO; PARALLELISM];
+    for job in jobs {
+        lanes.sort();
+        lanes[0] += job + LATENCY * round_trips;
+    }
+    lanes.into_iter().max().unwrap_or_default()
+}

@@ -1,0 +1,165 @@
+//! One provider's Terraform folder, and the timing of one command in it.
+
+use std::{
+    env, fs,
+    os::unix::fs::symlink,
+    path::PathBuf,
+    process::Command,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{
+    Options,
+    cloud::Cloud,
+    fleet::Fleet,
+    meter::{self, Usage},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Side {
+    Steady,
+    Peer,
+    /// A provider that does nothing.
+    Null,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Sample {
+    pub seconds: f64,
+    pub requests: Option<usize>,
+    pub throttled: usize,
+    pub usage: Option<Usage>,
+}
+
+impl From<Duration> for Sample {
+    fn from(time: Duration) -> Self {
+        Self { seconds: time.as_secs_f64(), ..Self::default() }
+    }
+}
+
+pub struct Workspace<'a> {
+    options: &'a Options,
+    cloud: &'a Cloud,
+    pub side: Side,
+    fleet: Fleet,
+    folder: TempDir,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(options: &'a Options, cloud: &'a Cloud, side: Side, fleet: Fleet) -> Result<Self> {
+        let workspace = Self { options, cloud, side, fleet, folder: TempDir::new()? };
+        let (name, source) = workspace.provider();
+        symlink(env::current_exe()?, workspace.path(&format!("terraform-provider-{name}")))?;
+        let overrides = format!("dev_overrides {{ {} = {} }}", json!(source), json!(workspace.folder.path()));
+        fs::write(workspace.path("terraformrc"), format!("provider_installation {{\n{overrides}\n}}\n"))?;
+        fs::write(workspace.path("main.tf"), fleet.configuration(side))?;
+        workspace.configure(false)?;
+        workspace.set_locals(None, 0)?;
+        Ok(workspace)
+    }
+
+    fn provider(&self) -> (&'static str, &'static str) {
+        match self.side {
+            Side::Steady => ("steady", "terraform.local/steady/steady"),
+            Side::Peer => ("openstack", "terraform-provider-openstack/openstack"),
+            Side::Null => ("null", "hashicorp/null"),
+        }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Under a rate limit the Go provider fails unless it is told to repeat.
+    pub fn configure(&self, rate_limited: bool) -> Result<()> {
+        let ((name, source), entry) = (self.provider(), self.cloud.entry(self.side));
+        let block = match self.side {
+            Side::Null => json!({}),
+            Side::Peer if rate_limited => json!({ "cloud": entry, "max_retries": 1000 }),
+            _ => json!({ "cloud": entry }),
+        };
+        let file = json!({ "terraform": { "required_providers": { name: { "source": source } } }, "provider": { name: block } });
+        Ok(fs::write(self.path("provider.tf.json"), file.to_string())?)
+    }
+
+    pub fn set_locals(&self, build_times: Option<&[f64]>, revision: usize) -> Result<()> {
+        Ok(fs::write(self.path("locals.tf.json"), self.fleet.locals(self.side, build_times, revision).to_string())?)
+    }
+
+    /// A folder with no state, and an `import` block for all that this one holds.
+    pub fn for_import(&self) -> Result<Self> {
+        let state: Value = serde_json::from_slice(&fs::read(self.path("terraform.tfstate"))?)?;
+        let mut blocks = Vec::new();
+        for resource in state["resources"].as_array().into_iter().flatten().filter(|each| each["mode"] == "managed") {
+            let address =
+                [&resource["type"], &resource["name"]].map(|part| part.as_str().unwrap_or_default()).join(".");
+            let instances = resource["instances"].as_array().into_iter().flatten();
+            let ids: Vec<_> = instances.map(|instance| &instance["attributes"]["id"]).collect();
+            let index = if resource["instances"][0].get("index_key").is_some() { "[each.key]" } else { "" };
+            blocks
+                .push(format!("import {{\n for_each = {}\n to = {address}{index}\n id = each.value\n}}\n", json!(ids)));
+        }
+        let importing = Self::new(self.options, self.cloud, self.side, self.fleet)?;
+        fs::write(importing.path("import.tf"), blocks.concat())?;
+        Ok(importing)
+    }
+
+    /// On a real cloud only the providers' logs can count requests. Logging takes time, so it is asked for.
+    pub fn run(&self, arguments: &[&str], count_from_log: bool) -> Result<Sample> {
+        let plugin = match self.side {
+            Side::Steady => &self.options.steady,
+            Side::Peer => &self.options.peer,
+            Side::Null => &self.options.null,
+        };
+        let mut command = Command::new(&self.options.terraform);
+        command.args(arguments).arg("-no-color").current_dir(&self.folder);
+        command.env("TF_CLI_CONFIG_FILE", self.path("terraformrc")).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
+        command.env(meter::PLUGIN, plugin).env(meter::USAGE_FILE, self.path("usage"));
+        if let Some(sandbox) = self.cloud.sandbox() {
+            command.env("OS_CLIENT_CONFIG_FILE", sandbox.clouds_yaml()).env_remove("OS_CLOUD");
+            sandbox.take_statuses()?;
+        }
+        if count_from_log {
+            command.env("TF_LOG_PROVIDER", "debug").env("OS_DEBUG", "1");
+        }
+
+        let started = Instant::now();
+        let output = command.output()?;
+        let mut sample = Sample::from(started.elapsed());
+        let log = String::from_utf8_lossy(&output.stderr);
+        ensure!(
+            output.status.success(),
+            "{:?} failed in {arguments:?}:\n{}{log}",
+            self.side,
+            String::from_utf8_lossy(&output.stdout)
+        );
+        sample.usage = Some(meter::collect(&self.path("usage"))?);
+        if let Some(sandbox) = self.cloud.sandbox() {
+            let statuses = sandbox.take_statuses()?;
+            (sample.requests, sample.throttled) =
+                (Some(statuses.len()), statuses.iter().filter(|status| **status == 429).count());
+        } else if count_from_log {
+            let request_line = regex::Regex::new(r"OpenStack Request URL|\[DEBUG\] (GET|POST|PUT|DELETE) http")?;
+            sample.requests = Some(request_line.find_iter(&log).count());
+        }
+        Ok(sample)
+    }
+}
+
+/// A run that fails must not leave a real cloud billing.
+impl Drop for Workspace<'_> {
+    fn drop(&mut self) {
+        if self.cloud.sandbox().is_none()
+            && self.path("terraform.tfstate").exists()
+            && let Err(error) = self.run(&["destroy", "-auto-approve"], false)
+        {
+            self.folder.disable_cleanup(true);
+            eprintln!("Could not clean up; the state is in {}: {error}", self.folder.path().display());
+        }
+    }
+}
