@@ -4,22 +4,28 @@
 //! else's. Its create is therefore settled on the spot: creates take turns, and an unanswered one is waited out before
 //! it is repeated. That makes no twin, so none is ever deleted.
 
-use std::sync::Mutex;
+use std::{sync::Mutex, time::Duration};
 
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use super::{Api, Collection, Id, Kind, Microversion, Origin, Query, kind::nova_collection, only_one, server::Server};
 use crate::{
     Locked,
     client::{Doubt, shifted},
+    deadline::Deadline,
     error::{Error, Result},
     wait::{Progress, Wait},
 };
 
 /// How long the cloud may go on with a request whose connection is gone.
 const PENDING_TIME: SignedDuration = SignedDuration::from_mins(2);
+/// After a timeout or Ctrl-C, since no later run can look.
+const LAST_LOOK: Duration = Duration::from_secs(2);
+const UNSETTLED: &str = "The group may still appear, and a later run cannot recognise it. \
+    If `openstack server group list` shows a new one, import or delete it.";
 
 #[derive(Clone, Deserialize)]
 pub struct ServerGroup {
@@ -98,24 +104,30 @@ impl Api<'_> {
         let earlier = self.lookalikes(order).await?;
 
         let found = Mutex::new(None);
-        let look = async |patience| {
-            let group = self.wait_for_new_group(order, &earlier, patience).await?;
+        let look = async |api: &Api<'_>, patience| {
+            let group = api.wait_for_new_group(order, &earlier, patience).await?;
             Ok(group.map(|group| *found.locked() = Some(group.id)).is_some())
         };
         let mut doubt = Doubt::default();
-        let call = self.create_call::<ServerGroup>(fields).idempotency_key(key).done_if(|| look(PENDING_TIME));
+        let call = self.create_call::<ServerGroup>(fields).idempotency_key(key).done_if(|| look(self, PENDING_TIME));
         let outcome = match call.exchange(&mut doubt).await {
-            Ok(Some(reply)) => reply.json().map(|Created { server_group }| *found.locked() = Some(server_group.id)),
+            Ok(Some(reply)) => match reply.json() {
+                Ok(Created { server_group }) => {
+                    *found.locked() = Some(server_group.id);
+                    Ok(())
+                }
+                Err(unreadable) => look(self, PENDING_TIME).await?.then_some(()).ok_or(unreadable),
+            },
             Ok(None) => Ok(()),
             Err(error) if doubt.unanswered == 0 => Err(error),
-            Err(error) => match look(doubt.running_since.map_or(SignedDuration::ZERO, |_| PENDING_TIME)).await {
-                Ok(_) => Err(error),
-                Err(_) => Err(error.note(format!(
-                    "The group may have been made, and a later run cannot recognise it. If `openstack server group \
-                     list` shows a new {:?}, import or delete it.",
-                    order.name
-                ))),
-            },
+            Err(error) => {
+                let patience = doubt.running_since.map_or(SignedDuration::ZERO, |_| PENDING_TIME);
+                let past_the_end =
+                    || Api { deadline: Deadline::new(LAST_LOOK, None, CancellationToken::new()), ..self.clone() };
+                let is_settled = look(self, patience).await.is_ok()
+                    || look(&past_the_end(), SignedDuration::ZERO).await.is_ok_and(|seen| seen);
+                Err(if is_settled { error } else { error.note(UNSETTLED) })
+            }
         };
         self.forget_names::<ServerGroup>();
         *made = found.locked().take();

@@ -31,6 +31,8 @@ pub trait NeutronModel: Model {
     const NAME: &'static str;
     /// The typed codes with which Neutron refuses an update for the time being.
     const UPDATE_HELD_UP: &'static [&'static str] = &[];
+    /// Lists that a create leaves out when they are empty, since a policy may forbid even naming them.
+    const EMPTY_BY_DEFAULT: &'static [&'static str] = &[];
     type Object: NeutronKind;
 
     fn labels(&self) -> Labels<'_>;
@@ -115,6 +117,7 @@ impl<M: NeutronModel> Resource for Neutron<M> {
         let mut fields =
             planned.fields().with("description", Value::Value(planned.labels().stamped(api, &state.record)?));
         fields.0.extend(planned.fixed_fields().0);
+        fields.0.retain(|name, value| !M::EMPTY_BY_DEFAULT.contains(&name.as_str()) || *value != json!([]));
         // Here a null means "none", so it is sent.
         let call = api.create_call::<M::Object>(json!({})).json(json!({ M::Object::COLLECTION.one: fields.0 }));
         let object = lifecycle::create::<Self>(api, state, call).await?;

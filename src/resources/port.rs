@@ -87,6 +87,7 @@ fn pairs(pairs: &[AddressPair], own_mac: &str) -> BTreeSet<(Option<IpNet>, Strin
 #[async_trait]
 impl NeutronModel for PortModel {
     const NAME: &'static str = "steady_port";
+    const EMPTY_BY_DEFAULT: &'static [&'static str] = &["allowed_address_pairs"];
     type Object = Port;
 
     fn labels(&self) -> Labels<'_> {
