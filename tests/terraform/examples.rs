@@ -71,7 +71,7 @@ mod any_cloud {
 
     fn generated_configuration_plans_nothing(cloud: &Cloud, address: &str, id: &str) {
         let importer = cloud.terraform();
-        importer.config(&format!("import {{\n  provider = steady\n  to = {address}\n  id = {id:?}\n}}"));
+        importer.config(&format!("import {{\n  to = {address}\n  id = {id:?}\n}}"));
         importer.run(&["plan", "-generate-config-out=generated.tf"]).succeeded();
         importer.run(&["apply", "-auto-approve"]).succeeded().says(&["1 imported, 0 added, 0 changed, 0 destroyed"]);
         assert!(!importer.read("generated.tf").contains("steady:"), "the stamp shows in {address}");

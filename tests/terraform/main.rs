@@ -6,6 +6,7 @@
 #[allow(dead_code)]
 mod support;
 
+mod around;
 mod bad_input;
 mod day_two;
 mod examples;

@@ -1,0 +1,136 @@
+//! Volumes and their attachments.
+
+use serde_json::json;
+
+use super::SERVER;
+use crate::support::{Cloud, Kind};
+
+const ATTACHED: &str = r#"
+resource "steady_volume" "data" {
+  count = 3
+  name  = "${local.prefix}-data"
+  size  = 2
+}
+
+resource "steady_volume_attachment" "data" {
+  count     = 3
+  server_id = steady_server.web.id
+  volume_id = steady_volume.data[count.index].id
+}
+"#;
+
+#[test]
+fn an_attachment_finishes_only_when_the_volume_is_attached_to_that_server() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    let hcl = [SERVER, ATTACHED].concat().replace("= 3", "= 1");
+    terraform
+        .config(&hcl)
+        .run(&["apply", "-auto-approve", "-target=steady_server.web", "-target=steady_volume.data"])
+        .succeeded();
+    cloud.set(json!({ "action_seconds": 100 }));
+    terraform.config(&hcl.replace("server_id", "timeouts { create = \"2s\" }\nserver_id"));
+    terraform.apply_fails().says(&["be attached to server", "Last seen: reserved"]);
+    assert!(terraform.is_tainted("steady_volume_attachment.data[0]"));
+
+    cloud.set(json!({ "action_seconds": 0.3 }));
+    cloud.advance_clock(100);
+    terraform.config(&hcl).apply();
+    assert_eq!(cloud.made(Kind::Volume)[0]["attachments"][0]["server_id"], terraform.id("steady_server.web"));
+}
+
+mod any_cloud {
+    use std::collections::BTreeSet;
+
+    use serde_json::json;
+
+    use super::ATTACHED;
+    use crate::around::{SERVER, update_in_place};
+    use crate::support::{Cloud, Kind, Service, eventually, text};
+
+    #[test]
+    fn several_volumes_attach_at_once_grow_in_place_and_never_shrink() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let hcl = [SERVER, ATTACHED].concat();
+        terraform.config(&hcl).apply();
+        let device = |index| text(&terraform.attributes(&format!("steady_volume_attachment.data[{index}]"))["device"]);
+        assert_eq!(BTreeSet::from_iter((0..3).map(device)).len(), 3);
+
+        let grown = hcl.replace("size  = 2", "size = 3\ndescription = \"grown\"\nmetadata = { backup = \"daily\" }");
+        update_in_place(
+            &terraform,
+            &grown,
+            &["steady_volume.data[0]", "steady_volume.data[1]", "steady_volume.data[2]"],
+        );
+        let volume = cloud.find(Kind::Volume, &terraform.id("steady_volume.data[0]")).unwrap();
+        assert_eq!(
+            [&volume["size"], &volume["status"], &volume["metadata"]["backup"]],
+            [&json!(3), &json!("in-use"), &json!("daily")]
+        );
+        assert!(text(&volume["metadata"]["steady:stamp"]).starts_with("steady:"));
+
+        terraform.config(&hcl).plan_fails().says(&["cannot shrink to 2"]).points_at("size");
+        terraform.config(&grown).destroy();
+        cloud.assert_nothing_is_left();
+    }
+
+    #[test]
+    fn a_volume_copies_an_image_a_snapshot_or_a_volume_and_one_with_a_snapshot_names_it() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let volume = |label: &str, source: &str| {
+            format!(
+                "resource \"steady_volume\" {label:?} {{\nname = \"${{local.prefix}}-{label}\"\nsize = 1\n{source}\n}}\n"
+            )
+        };
+        let base = volume("base", "image = local.image");
+        terraform.config(&base).apply();
+        let image = terraform.attributes("steady_volume.base")["image_id"].take();
+        update_in_place(&terraform, &volume("base", &format!("image = {image}")), &["steady_volume.base"]);
+
+        let snapshot = json!({ "snapshot": { "volume_id": terraform.id("steady_volume.base") } });
+        let snapshot = text(&cloud.api.post(Service::Volume, "/snapshots", snapshot)["snapshot"]["id"]);
+        let path = format!("/snapshots/{snapshot}");
+        eventually("the snapshot is made", || {
+            cloud.api.get(Service::Volume, &path)["snapshot"]["status"] == "available"
+        });
+        let copies = [
+            volume("restored", &format!("snapshot_id = {snapshot:?}")),
+            volume("clone", "source_volume_id = steady_volume.base.id"),
+        ];
+        terraform.config(&[base, copies.concat()].concat()).apply();
+        terraform.assert_no_changes();
+        assert_eq!(cloud.find(Kind::Volume, &terraform.id("steady_volume.restored")).unwrap()["snapshot_id"], snapshot);
+        assert_eq!(terraform.attributes("steady_volume.clone")["image_id"], image);
+
+        let refused = terraform.run(&["destroy", "-auto-approve", "-json"]);
+        cloud.api.delete(Service::Volume, &path);
+        refused.failed().says(&["It is held by", &snapshot]);
+    }
+
+    #[test]
+    fn a_boot_volume_grows_in_place_and_once_retained_is_an_orphan_that_imports_as_a_volume() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let sized = |size| {
+            SERVER.replace("# server", &format!("boot_volume = {{ size = {size}, delete_on_termination = false }}"))
+        };
+        terraform.config(&sized(1)).apply();
+        update_in_place(&terraform, &sized(2), &["steady_server.web"]);
+        let id = text(&terraform.attributes("steady_server.web")["boot_volume_id"]);
+        let orphans = || terraform.steady(&["orphans", "--cloud", &cloud.entry, "terraform.tfstate"]);
+        orphans().never_says(&[&id]);
+
+        terraform.destroy();
+        let listed = orphans().stdout;
+        let block = listed.split("\n\n").find(|block| block.contains(&id)).unwrap();
+        terraform.config(block);
+        terraform.run(&["plan", "-generate-config-out=generated.tf"]).succeeded();
+        terraform.run(&["apply", "-auto-approve"]).succeeded().says(&["1 imported, 0 added, 0 changed"]);
+        let (address, volume) = terraform.instances().pop_first().unwrap();
+        assert!(address.starts_with("steady_volume."));
+        assert_eq!([&volume["attributes"]["size"], &volume["attributes"]["metadata"]], [&json!(2), &json!({})]);
+        orphans().never_says(&[&id]);
+    }
+}
