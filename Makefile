@@ -1,4 +1,4 @@
-.PHONY: demo test test-cloud test-tools bench lint dist
+.PHONY: demo test test-cloud campaign test-tools bench lint dist
 
 # Runs examples/quickstart on the sandbox.
 demo:
@@ -12,6 +12,15 @@ test-cloud: export STEADY_TEST_CLOUD = $(value CLOUD)
 test-cloud: test-tools
 	$(if $(value CLOUD),,$(error Name an entry of clouds.yaml: make test-cloud CLOUD=name))
 	cargo test --locked --test terraform any_cloud:: -- --test-threads=2
+
+# Random faults on both platforms: make campaign SEEDS=1000 [FIRST=0] [JOBS=n] [PROVIDER=a/built/binary]
+SEEDS ?= 100
+campaign: export STEADY_CAMPAIGN_SEEDS = $(value SEEDS)
+campaign: export STEADY_CAMPAIGN_FIRST = $(value FIRST)
+campaign: export STEADY_CAMPAIGN_JOBS = $(value JOBS)
+campaign: export STEADY_CAMPAIGN_PROVIDER = $(value PROVIDER)
+campaign:
+	cargo test --locked --test terraform campaign:: -- --nocapture
 
 test-tools:
 	@scripts/tool terraform

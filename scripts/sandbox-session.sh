@@ -3,11 +3,12 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # start_session EXAMPLE [SANDBOX OPTION...]: builds and installs the provider, starts the sandbox, and moves to a copy
-# of the example. The sandbox and the copy go when the script ends, however it ends.
+# of the example. The sandbox and the copy go when the script ends, however it ends. STEADY_PROVIDER, the full path of
+# a binary, saves the build.
 start_session() {
-  local example=$1 provider=$target/debug/terraform-provider-steady
+  local example=$1 provider=${STEADY_PROVIDER:-$target/debug/terraform-provider-steady}
   shift
-  cargo build --locked
+  [[ -n ${STEADY_PROVIDER:-} ]] || cargo build --locked
   unset "${!OS_@}" "${!TF_@}"
   cli=$(working terraform || working tofu || scripts/tool terraform)
 

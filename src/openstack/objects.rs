@@ -94,7 +94,7 @@ fn parse<K: Kind>(row: &RawValue, reply: &Reply) -> Result<K> {
         if row.get("status").is_some_and(|status| status == "UNKNOWN") {
             return cell_is_down();
         }
-        reply.malformed(format!("in a {}, {reason}", K::COLLECTION.noun))
+        reply.malformed(format!("in one {}, {reason}", K::COLLECTION.noun))
     })
 }
 

@@ -8,8 +8,10 @@ mod support;
 
 mod around;
 mod bad_input;
+mod campaign;
 mod day_two;
 mod examples;
+mod faults;
 mod install;
 mod lifecycle;
 mod mutual_tls;

@@ -21,7 +21,7 @@ pub struct Held {
 #[derive(Deserialize)]
 struct StateFile {
     version: u32,
-    resources: Vec<SavedResource>,
+    resources: Option<Vec<SavedResource>>,
 }
 
 #[derive(Deserialize)]
@@ -67,5 +67,5 @@ fn resources(path: &Path) -> anyhow::Result<Vec<SavedResource>> {
     }
     let state: StateFile = serde_json::from_str(text).context("it is not what `terraform state pull` prints")?;
     ensure!(state.version == 4, "it has format {}, and only format 4 is known", state.version);
-    Ok(state.resources)
+    state.resources.context("it has no `resources`")
 }

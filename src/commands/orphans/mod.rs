@@ -8,7 +8,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     lifecycle::{READ_TIME, Stamped},
-    openstack::{Cloud, Options, stamp::Part},
+    openstack::{
+        Cloud, Options,
+        stamp::{OWNER_FORM, Part, is_owner_label},
+    },
     provider,
     settings::{self, Arguments},
 };
@@ -30,6 +33,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    // A label that nothing can have would find nothing, and look like good news.
+    anyhow::ensure!(args.owner.as_deref().is_none_or(is_owner_label), "--owner must {OWNER_FORM}");
     let held = Held::read(&args.states)?;
     let settings = settings::resolve(&Arguments { cloud: args.cloud, ..Arguments::default() })?;
     let options = Options { requests_per_second: Options::DEFAULT_PACE, owner: None };

@@ -110,6 +110,11 @@ impl Api {
         (response.status().as_u16(), response.json().unwrap_or_default())
     }
 
+    /// A client that can reach the service, and the service's URL.
+    pub(super) fn route(&self, service: Service) -> (Client, String) {
+        (self.client.clone(), self.endpoint(&self.session(), service))
+    }
+
     pub fn token(&self) -> String {
         self.session().token
     }

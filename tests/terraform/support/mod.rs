@@ -9,6 +9,7 @@ mod examples;
 mod made;
 mod output;
 mod process;
+mod proxy;
 mod workspace;
 
 use std::thread::sleep;
@@ -21,6 +22,7 @@ pub use examples::example_path;
 pub use made::Kind;
 pub use output::Output;
 pub use process::Running;
+pub use proxy::Proxy;
 use serde_json::Value;
 pub use workspace::Workspace;
 

@@ -1,0 +1,124 @@
+//! A loopback proxy in front of one service, which brings network faults to a real cloud too.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use axum::body::{Body, to_bytes};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, Response};
+use hyper_util::rt::TokioIo;
+use reqwest::blocking::Client;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::{JoinHandle, spawn_blocking};
+use url::{Position, Url};
+
+use super::{Cloud, Service};
+
+pub struct Proxy {
+    address: SocketAddr,
+    upstream: Arc<Upstream>,
+    /// Keeps the port while connections are refused.
+    closed: Option<TcpSocket>,
+    open: Option<JoinHandle<()>>,
+    runtime: Runtime,
+}
+
+struct Upstream {
+    client: Client,
+    url: Url,
+    /// The end of the path whose POSTs get no reply.
+    drops: Option<&'static str>,
+    dropped: Mutex<Vec<u16>>,
+}
+
+impl Proxy {
+    /// Refuses connections until it is opened.
+    pub fn closed(cloud: &Cloud, service: Service) -> Self {
+        Self::new(cloud, service, None)
+    }
+
+    /// Passes on each POST to `collection`, and closes the connection when the cloud has answered.
+    pub fn dropping_create_replies(cloud: &Cloud, service: Service, collection: &'static str) -> Self {
+        let mut proxy = Self::new(cloud, service, Some(collection));
+        proxy.open();
+        proxy
+    }
+
+    fn new(cloud: &Cloud, service: Service, drops: Option<&'static str>) -> Self {
+        let (client, url) = cloud.api.route(service);
+        let socket = bound(([127, 0, 0, 1], 0).into());
+        Self {
+            address: socket.local_addr().unwrap(),
+            upstream: Arc::new(Upstream { client, url: url.parse().unwrap(), drops, dropped: Mutex::default() }),
+            closed: Some(socket),
+            open: None,
+            runtime: Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap(),
+        }
+    }
+
+    /// For `endpoint_overrides`.
+    pub fn url(&self) -> String {
+        format!("http://{}{}", self.address, self.upstream.url.path())
+    }
+
+    /// The statuses of the replies that it has dropped.
+    pub fn dropped(&self) -> Vec<u16> {
+        self.upstream.dropped.lock().unwrap().clone()
+    }
+
+    pub fn open(&mut self) {
+        let _context = self.runtime.enter();
+        let listener = self.closed.take().unwrap().listen(128).unwrap();
+        self.open = Some(self.runtime.spawn(serve(listener, self.upstream.clone())));
+    }
+
+    pub fn close(&mut self) {
+        let serving = self.open.take().unwrap();
+        serving.abort();
+        self.runtime.block_on(serving).unwrap_err();
+        self.closed = Some(bound(self.address));
+    }
+}
+
+fn bound(address: SocketAddr) -> TcpSocket {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(address).unwrap();
+    socket
+}
+
+async fn serve(listener: TcpListener, upstream: Arc<Upstream>) {
+    while let Ok((stream, _)) = listener.accept().await {
+        let upstream = upstream.clone();
+        let service = service_fn(move |request| forward(upstream.clone(), request));
+        tokio::spawn(http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service));
+    }
+}
+
+/// An error closes the connection without a reply.
+async fn forward(upstream: Arc<Upstream>, request: Request<Incoming>) -> io::Result<Response<Body>> {
+    let (mut head, body) = request.into_parts();
+    let body = to_bytes(Body::new(body), usize::MAX).await.map_err(io::Error::other)?;
+    head.headers.remove("host");
+    let exchange = move || {
+        let is_dropped =
+            head.method == Method::POST && upstream.drops.is_some_and(|end| head.uri.path().ends_with(end));
+        let url = format!("{}{}", &upstream.url[..Position::BeforePath], head.uri);
+        let request = upstream.client.request(head.method, url).headers(head.headers).body(body);
+        let reply = request.send().map_err(io::Error::other)?;
+        if is_dropped {
+            upstream.dropped.lock().unwrap().push(reply.status().as_u16());
+            return Err(io::Error::other("dropped"));
+        }
+        let (status, mut headers) = (reply.status(), reply.headers().clone());
+        headers.remove("connection");
+        let mut response = Response::new(Body::from(reply.bytes().map_err(io::Error::other)?));
+        (*response.status_mut(), *response.headers_mut()) = (status, headers);
+        Ok(response)
+    };
+    spawn_blocking(exchange).await?
+}
