@@ -2,6 +2,7 @@
 
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used))]
 
+mod actions;
 mod client;
 pub mod commands;
 mod data_sources;
@@ -9,6 +10,8 @@ mod deadline;
 mod engine;
 mod error;
 mod lifecycle;
+mod lists;
+mod moves;
 mod openstack;
 mod plugin;
 mod provider;

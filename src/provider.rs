@@ -1,4 +1,4 @@
-//! The provider block, and the registry of resources and data sources.
+//! The provider block, and the registry of resources, data sources, lists and actions.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,11 @@ use tf_provider::Diagnostics;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    actions::{self, action},
     data_sources::{self, data_source},
     engine::{Dynamic, Model, Provider, Registry, model, optional, rules},
     lifecycle::{Registered, report},
+    lists::list,
     openstack::{Cloud, Options, stamp},
     resources::{self, neutron_resource::Neutron},
     settings::{self, Arguments},
@@ -49,6 +51,16 @@ impl Provider for Steady {
                 data_source::<data_sources::FlavorLookup>(),
                 data_source::<data_sources::ImageLookup>(),
                 data_source::<data_sources::NetworkLookup>(),
+            ]),
+            lists: BTreeMap::from([
+                list::<resources::server::ServerResource>(),
+                list::<resources::address::AddressResource>(),
+            ]),
+            actions: BTreeMap::from([
+                action::<actions::Reboot>(),
+                action::<actions::Start>(),
+                action::<actions::Stop>(),
+                action::<actions::Rebuild>(),
             ]),
         }
     }

@@ -8,9 +8,9 @@ use super::{Lookup, either, in_this_project, observe_all};
 use crate::{
     engine::{computed, model, optional, rules},
     error::{Error, Result},
-    lifecycle::{Resource, State, observe},
+    lifecycle::{State, observe},
     openstack::{Api, address::Address},
-    resources::address::{AddressModel, AddressResource},
+    resources::address::{AddressModel, AddressResource, find_by_ip_or_id},
 };
 
 model! {
@@ -33,7 +33,7 @@ impl Lookup for AddressLookup {
 
     async fn read(api: &Api<'_>, arguments: IpOrId) -> Result<Self::Found> {
         let (attribute, text) = either(("id", &arguments.id), ("ip", &arguments.ip))?;
-        let address = AddressResource::find_for_import(api, text).await?;
+        let address = find_by_ip_or_id(api, text).await?;
         let address =
             address.ok_or_else(|| Error::invalid(format!("The project has no address {text:?}.")).at(attribute))?;
         observe::<AddressResource>(api, in_this_project(api, address).await?).await

@@ -10,9 +10,9 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 use tf_provider::Diagnostics;
 
-pub use addresses::{AddressLookup, AddressesLookup};
+pub use addresses::{AddressFilter, AddressLookup, AddressesLookup};
 pub use catalogue::{FlavorLookup, ImageLookup, NetworkLookup};
-pub use servers::{ServerLookup, ServersLookup};
+pub use servers::{ServerFilter, ServerLookup, ServersLookup};
 
 use crate::{
     engine::{self, Attribute, DataSource, Described, Dynamic, Model, Schema, Value, model, optional, rules},
@@ -98,6 +98,9 @@ async fn in_this_project<K: Kind>(api: &Api<'_>, object: K) -> Result<K> {
 }
 
 /// Keeps the order.
-async fn observe_all<K, T, F: Future<Output = Result<T>>>(objects: Vec<K>, observe: impl Fn(K) -> F) -> Result<Vec<T>> {
+pub async fn observe_all<K, T, F: Future<Output = Result<T>>>(
+    objects: Vec<K>,
+    observe: impl Fn(K) -> F,
+) -> Result<Vec<T>> {
     stream::iter(objects).map(observe).buffered(CONCURRENT_READS).try_collect().await
 }

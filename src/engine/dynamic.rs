@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// Sets are lists and objects are maps; the schema tells them apart.
-#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
 #[serde(untagged)]
 pub enum Dynamic {
     #[default]
@@ -51,6 +51,14 @@ impl Dynamic {
         match self {
             Self::Text(text) => Some(text),
             _ => None,
+        }
+    }
+
+    /// Terraform sends a number as text when no float holds it exactly, such as 0.1.
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Self::Number(number) => Some(*number),
+            other => other.as_text()?.parse().ok(),
         }
     }
 

@@ -8,7 +8,7 @@ pub mod rules;
 mod schema;
 mod validate;
 
-use std::sync::OnceLock;
+use std::{collections::BTreeMap, sync::OnceLock};
 
 use tf_provider::{AttributePath, Diagnostics};
 use tokio_util::sync::CancellationToken;
@@ -17,7 +17,8 @@ pub use dynamic::Dynamic;
 pub(crate) use model::model;
 pub use model::{Field, Model};
 pub use plan::{Change, Plan};
-pub use registry::{DataSource, Described, Provider, Registry, Resource};
+use registry::entry;
+pub use registry::{Action, DataSource, Described, List, Listed, Progress, Provider, Registry, Resource};
 pub use schema::{Attribute, Presence, Schema, Type, computed, observed, optional, required};
 pub use tf_provider::value::Value;
 
@@ -54,15 +55,28 @@ impl<P: Provider> Engine<P> {
         self.stop.cancel();
     }
 
-    pub fn validate_resource(&self, name: &str, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<()> {
-        let resource = self.registry.resource(name, diagnostics)?;
+    /// `has_write_only` tells whether Terraform knows write-only arguments.
+    pub fn validate_resource(
+        &self,
+        name: &str,
+        config: &Dynamic,
+        has_write_only: bool,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
+        let resource = entry(&self.registry.resources, name, diagnostics)?;
+        if !has_write_only {
+            // A variable is unknown here, and may turn out null.
+            resource
+                .schema
+                .refuse_write_only(|name| !matches!(config.get(name), Dynamic::Null | Dynamic::Unknown), diagnostics);
+        }
         resource.schema.validate(config, diagnostics);
         resource.handler.validate(config, diagnostics);
         diagnostics.errors.is_empty().then_some(())
     }
 
     pub fn upgrade(&self, name: &str, version: i64, saved: Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let schema = &self.registry.resource(name, diagnostics)?.schema;
+        let schema = &entry(&self.registry.resources, name, diagnostics)?.schema;
         if version != schema.version {
             diagnostics.root_error(
                 "The state was written by a newer Steady",
@@ -76,8 +90,23 @@ impl<P: Provider> Engine<P> {
         Some(schema.conform(saved))
     }
 
+    pub fn take_over(
+        &self,
+        name: &str,
+        source_type: &str,
+        saved: &Dynamic,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Dynamic> {
+        let resource = entry(&self.registry.resources, name, diagnostics)?;
+        Some(resource.schema.conform(resource.handler.take_over(source_type, saved, diagnostics)?))
+    }
+
+    pub fn identity(&self, name: &str, state: &Dynamic) -> Option<Dynamic> {
+        self.registry.resources.get(name)?.schema.identity(state)
+    }
+
     pub async fn read(&self, name: &str, state: Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let resource = self.registry.resource(name, diagnostics)?;
+        let resource = entry(&self.registry.resources, name, diagnostics)?;
         let state = resource.handler.read(self.context(diagnostics)?, state, diagnostics).await;
         Some(resource.schema.conform(state))
     }
@@ -87,14 +116,18 @@ impl<P: Provider> Engine<P> {
         name: &str,
         prior: Dynamic,
         config: Dynamic,
+        has_write_only: bool,
         diagnostics: &mut Diagnostics,
     ) -> Option<(Dynamic, Vec<AttributePath>)> {
         if config.is_null() {
             return Some((Dynamic::Null, Vec::new()));
         }
         // Values that were unknown during validation may be known by now.
-        self.validate_resource(name, &config, diagnostics)?;
-        let resource = self.registry.resource(name, diagnostics)?;
+        self.validate_resource(name, &config, has_write_only, diagnostics)?;
+        let resource = entry(&self.registry.resources, name, diagnostics)?;
+        if !has_write_only {
+            resource.schema.refuse_write_only(|name| !config.get(name).is_null(), diagnostics);
+        }
         let mut plan = Plan::new(&resource.schema, prior, config);
         resource.handler.plan(self.context(diagnostics)?, &mut plan, diagnostics).await;
         Some(plan.finish(&resource.schema))
@@ -108,7 +141,7 @@ impl<P: Provider> Engine<P> {
         config: &Dynamic,
         diagnostics: &mut Diagnostics,
     ) -> Option<Dynamic> {
-        let Described { schema, handler } = self.registry.resource(name, diagnostics)?;
+        let Described { schema, handler } = entry(&self.registry.resources, name, diagnostics)?;
         let context = self.context(diagnostics)?;
         let wanted = schema.with_write_only(planned.clone(), config);
         let reached = match (prior.is_null(), planned.is_null()) {
@@ -120,15 +153,14 @@ impl<P: Provider> Engine<P> {
         Some(schema.conform(if succeeded { planned.filled_from(&reached) } else { reached }))
     }
 
-    pub async fn import(&self, name: &str, id: &str, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let resource = self.registry.resource(name, diagnostics)?;
-        let state = resource.handler.import(self.context(diagnostics)?, id, diagnostics).await?;
+    pub async fn import(&self, name: &str, identity: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
+        let resource = entry(&self.registry.resources, name, diagnostics)?;
+        let state = resource.handler.import(self.context(diagnostics)?, identity, diagnostics).await?;
         Some(resource.schema.conform(state))
     }
 
     pub fn validate_data_source(&self, name: &str, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<()> {
-        self.registry.data_source(name, diagnostics)?.schema.validate(config, diagnostics);
-        diagnostics.errors.is_empty().then_some(())
+        checked(&self.registry.data_sources, name, config, diagnostics).map(drop)
     }
 
     pub async fn read_data_source(
@@ -137,10 +169,43 @@ impl<P: Provider> Engine<P> {
         config: &Dynamic,
         diagnostics: &mut Diagnostics,
     ) -> Option<Dynamic> {
-        self.validate_data_source(name, config, diagnostics)?;
-        let source = self.registry.data_source(name, diagnostics)?;
+        let source = checked(&self.registry.data_sources, name, config, diagnostics)?;
         let found = source.handler.read(self.context(diagnostics)?, config, diagnostics).await?;
         Some(source.schema.conform(found))
+    }
+
+    pub fn validate_list(&self, name: &str, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<()> {
+        checked(&self.registry.lists, name, config, diagnostics).map(drop)
+    }
+
+    pub async fn list(
+        &self,
+        name: &str,
+        config: &Dynamic,
+        limit: usize,
+        with_state: bool,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Listed>> {
+        let schema = &entry(&self.registry.resources, name, diagnostics)?.schema;
+        let list = checked(&self.registry.lists, name, config, diagnostics)?;
+        let listed = list.handler.list(self.context(diagnostics)?, config, limit, with_state, diagnostics).await?;
+        Some(listed.into_iter().map(|each| Listed { state: schema.conform(each.state), ..each }).collect())
+    }
+
+    pub fn validate_action(&self, name: &str, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<()> {
+        checked(&self.registry.actions, name, config, diagnostics).map(drop)
+    }
+
+    pub async fn invoke(
+        &self,
+        name: &str,
+        config: &Dynamic,
+        progress: Progress<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
+        let action = checked(&self.registry.actions, name, config, diagnostics)?;
+        action.handler.invoke(self.context(diagnostics)?, config, progress, diagnostics).await;
+        diagnostics.errors.is_empty().then_some(())
     }
 
     fn context(&self, diagnostics: &mut Diagnostics) -> Option<&P::Context> {
@@ -150,4 +215,16 @@ impl<P: Provider> Engine<P> {
         }
         context
     }
+}
+
+/// The named entry, if `config` obeys its schema.
+fn checked<'a, H: ?Sized>(
+    entries: &'a BTreeMap<&'static str, Described<H>>,
+    name: &str,
+    config: &Dynamic,
+    diagnostics: &mut Diagnostics,
+) -> Option<&'a Described<H>> {
+    let described = entry(entries, name, diagnostics)?;
+    described.schema.validate(config, diagnostics);
+    diagnostics.errors.is_empty().then_some(described)
 }

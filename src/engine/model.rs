@@ -74,10 +74,10 @@ macro_rules! model {
                 }),*]
             }
 
-            fn from_object(object: &$crate::engine::Dynamic) -> Self {
+            fn from_object(_object: &$crate::engine::Dynamic) -> Self {
                 Self {
                     $($field: $crate::engine::Field::read_value(
-                        object.get(stringify!($field).trim_start_matches("r#")),
+                        _object.get(stringify!($field).trim_start_matches("r#")),
                     )),*
                 }
             }
@@ -114,8 +114,8 @@ macro_rules! scalar {
                 Type::$kind
             }
 
-            fn read(value: &Dynamic) -> Option<Self> {
-                if let Dynamic::$variant($from) = value { $read } else { None }
+            fn read($from: &Dynamic) -> Option<Self> {
+                $read
             }
 
             fn write(&self) -> Dynamic {
@@ -126,11 +126,11 @@ macro_rules! scalar {
     };
 }
 
-scalar!(String, Text, Text, |text| Some(text.clone()), |text| text.clone());
-scalar!(bool, Bool, Bool, |flag| Some(*flag), |flag| *flag);
-scalar!(f64, Number, Number, |number| Some(*number), |number| *number);
-scalar!(i64, Integer, Number, |number| Some(*number as i64), |number| *number as f64);
-scalar!(jiff::Timestamp, Text, Text, |text| text.parse().ok(), |time| format!("{time:.0}"));
+scalar!(String, Text, Text, |value| value.as_text().map(Into::into), |text| text.clone());
+scalar!(bool, Bool, Bool, |value| if let Dynamic::Bool(flag) = value { Some(*flag) } else { None }, |flag| *flag);
+scalar!(f64, Number, Number, |value| value.as_number(), |number| *number);
+scalar!(i64, Integer, Number, |value| Some(value.as_number()? as i64), |number| *number as f64);
+scalar!(jiff::Timestamp, Text, Text, |value| value.as_text()?.parse().ok(), |time| format!("{time:.0}"));
 
 macro_rules! sequence {
     ($rust:ident, $kind:ident $(, $bound:path)?) => {

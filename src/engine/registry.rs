@@ -25,12 +25,41 @@ pub trait Resource<C>: Send + Sync {
     async fn create(&self, context: &C, planned: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic;
     async fn update(&self, context: &C, prior: Dynamic, planned: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic;
     async fn delete(&self, context: &C, prior: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic;
-    async fn import(&self, context: &C, id: &str, diagnostics: &mut Diagnostics) -> Option<Dynamic>;
+    async fn import(&self, context: &C, identity: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic>;
+    /// Translates the state of another type of resource. The provider may not be configured yet.
+    fn take_over(&self, source_type: &str, saved: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic>;
 }
 
 #[async_trait]
 pub trait DataSource<C>: Send + Sync {
     async fn read(&self, context: &C, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic>;
+}
+
+/// Finds existing objects for the resource of the same name.
+#[async_trait]
+pub trait List<C>: Send + Sync {
+    async fn list(
+        &self,
+        context: &C,
+        config: &Dynamic,
+        limit: usize,
+        with_state: bool,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Listed>>;
+}
+
+pub struct Listed {
+    pub title: String,
+    /// At least the identity's attributes.
+    pub state: Dynamic,
+}
+
+/// Shows the user one line.
+pub type Progress<'a> = &'a (dyn Fn(String) + Sync);
+
+#[async_trait]
+pub trait Action<C>: Send + Sync {
+    async fn invoke(&self, context: &C, config: &Dynamic, progress: Progress<'_>, diagnostics: &mut Diagnostics);
 }
 
 pub struct Described<H: ?Sized> {
@@ -42,23 +71,15 @@ pub struct Registry<C> {
     pub provider: Schema,
     pub resources: BTreeMap<&'static str, Described<dyn Resource<C>>>,
     pub data_sources: BTreeMap<&'static str, Described<dyn DataSource<C>>>,
+    pub lists: BTreeMap<&'static str, Described<dyn List<C>>>,
+    pub actions: BTreeMap<&'static str, Described<dyn Action<C>>>,
 }
 
-impl<C> Registry<C> {
-    pub(super) fn resource(&self, name: &str, diagnostics: &mut Diagnostics) -> Option<&Described<dyn Resource<C>>> {
-        entry(&self.resources, name, diagnostics)
-    }
-
-    pub(super) fn data_source(
-        &self,
-        name: &str,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<&Described<dyn DataSource<C>>> {
-        entry(&self.data_sources, name, diagnostics)
-    }
-}
-
-fn entry<'a, T>(entries: &'a BTreeMap<&'static str, T>, name: &str, diagnostics: &mut Diagnostics) -> Option<&'a T> {
+pub(super) fn entry<'a, T>(
+    entries: &'a BTreeMap<&'static str, T>,
+    name: &str,
+    diagnostics: &mut Diagnostics,
+) -> Option<&'a T> {
     let found = entries.get(name);
     if found.is_none() {
         diagnostics.root_error_short(format!("This provider has no {name}"));

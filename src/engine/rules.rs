@@ -85,8 +85,8 @@ pub fn elements(allowed: RangeInclusive<usize>) -> Rule {
 }
 
 pub fn between(least: f64, most: f64) -> Rule {
-    Rule::new(format!("be from {least} to {most}"), move |value| match value {
-        Dynamic::Number(number) if !(least..=most).contains(number) => Err(format!("got {number}")),
+    Rule::new(format!("be from {least} to {most}"), move |value| match value.as_number() {
+        Some(number) if !(least..=most).contains(&number) => Err(format!("got {number}")),
         _ => Ok(()),
     })
 }

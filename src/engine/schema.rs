@@ -41,6 +41,8 @@ pub struct Attribute {
     pub write_only: bool,
     /// Written as `name {}`, with no equals sign.
     pub block: bool,
+    /// Set on a part of the resource's identity: whether an import must give it.
+    pub identity: Option<Presence>,
     pub rules: Vec<Rule>,
     pub conflicts: &'static [&'static str],
 }
@@ -72,6 +74,7 @@ impl Attribute {
             sensitive: false,
             write_only: false,
             block: false,
+            identity: None,
             rules: Vec::new(),
             conflicts: &[],
         }
@@ -115,6 +118,10 @@ impl Attribute {
 
     pub fn block(self) -> Self {
         Self { block: true, ..self }
+    }
+
+    pub fn identifies(self, on_import: Presence) -> Self {
+        Self { identity: Some(on_import), ..self }
     }
 
     pub fn conflicts_with(self, conflicts: &'static [&'static str]) -> Self {
@@ -172,6 +179,16 @@ impl Schema {
     /// Makes a value fit to be saved: exactly the declared attributes, nothing unknown, nothing write-only.
     pub fn conform(&self, value: Dynamic) -> Dynamic {
         conform_object(&self.attributes, value)
+    }
+
+    pub fn identity_attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.attributes.iter().filter(|attribute| attribute.identity.is_some())
+    }
+
+    /// `None` until every part is known.
+    pub(super) fn identity(&self, state: &Dynamic) -> Option<Dynamic> {
+        let part = |name: &str| Some((name.to_owned(), state.get(name).as_text()?.into()));
+        self.identity_attributes().map(|attribute| part(attribute.name)).collect::<Option<_>>().map(Dynamic::Map)
     }
 
     /// Adds the arguments that never enter a plan.

@@ -4,7 +4,21 @@ use tf_provider::{AttributePath, Diagnostics};
 
 use super::{Attribute, Dynamic, Schema, Type};
 
+/// Below this, a float holds every whole number exactly.
+const INTEGER_LIMIT: f64 = 1e15;
+
 impl Schema {
+    /// For a Terraform that would save such an argument like any other.
+    pub(super) fn refuse_write_only(&self, is_set: impl Fn(&str) -> bool, diagnostics: &mut Diagnostics) {
+        for Attribute { name, .. } in self.attributes.iter().filter(|each| each.write_only && is_set(each.name)) {
+            diagnostics.error(
+                format!("{name} needs a newer Terraform"),
+                format!("`{name}` is write-only, which needs Terraform or OpenTofu 1.11. This one would save it in the plan and the state."),
+                AttributePath::new(*name),
+            );
+        }
+    }
+
     pub(super) fn validate(&self, config: &Dynamic, diagnostics: &mut Diagnostics) {
         validate_object(&self.attributes, config, &AttributePath::root(), diagnostics);
     }
@@ -27,9 +41,11 @@ fn validate_object(attributes: &[Attribute], object: &Dynamic, parent: &Attribut
             refuse(format!("not be set together with `{other}`"));
         }
         match (&attribute.kind, value) {
-            (Type::Integer, Dynamic::Number(number)) if number.fract() != 0.0 => {
-                refuse(format!("be a whole number; got {number}"));
-            }
+            (Type::Integer, _) => match value.as_number() {
+                Some(number) if number.abs() >= INTEGER_LIMIT => refuse("have at most 15 digits".into()),
+                Some(number) if number.fract() != 0.0 => refuse(format!("be a whole number; got {number}")),
+                _ => {}
+            },
             (_, Dynamic::List(items)) if items.iter().any(Dynamic::is_null) => refuse("have no null element".into()),
             (Type::Map(_), Dynamic::Map(entries)) if entries.values().any(Dynamic::is_null) => {
                 refuse("have no null element".into());

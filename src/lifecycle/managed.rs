@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use tf_provider::Diagnostics;
 
 use super::{
-    Resource, State,
+    Counterpart, Record, Resource, State, moving,
     operations::{self, holds_anything},
     record::parse_duration,
     report,
@@ -68,7 +68,7 @@ impl<R: Resource> Managed<R> {
 }
 
 #[async_trait]
-impl<R: Resource> engine::Resource<Cloud> for Managed<R> {
+impl<R: Counterpart> engine::Resource<Cloud> for Managed<R> {
     fn validate(&self, config: &Dynamic, diagnostics: &mut Diagnostics) {
         if let Err(error) = R::validate(&Model::from_object(config)) {
             report(error, &Self::doing("checking", config), diagnostics);
@@ -77,7 +77,7 @@ impl<R: Resource> engine::Resource<Cloud> for Managed<R> {
 
     async fn plan(&self, cloud: &Cloud, plan: &mut Plan, diagnostics: &mut Diagnostics) {
         let (api, mut change) = (operation(cloud, plan.config(), "read", READ_TIME), plan.view());
-        match operations::plan::<R>(&api, &mut change).await {
+        match moving::plan::<R>(&api, &mut change).await {
             Ok(()) => plan.amend(change),
             Err(error) => report(error, &Self::doing("planning", plan.config()), diagnostics),
         }
@@ -133,9 +133,20 @@ impl<R: Resource> engine::Resource<Cloud> for Managed<R> {
         state.to_object()
     }
 
-    async fn import(&self, cloud: &Cloud, id: &str, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let imported = operations::import::<R>(&cloud.operation(READ_TIME, None).refreshing(), id).await;
+    async fn import(&self, cloud: &Cloud, identity: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
+        let (api, id) =
+            (cloud.operation(READ_TIME, None).refreshing(), identity.get("id").as_text().unwrap_or_default());
+        let imported = match Record::from_object(identity).check_place(&api).await {
+            Ok(()) => operations::import::<R>(&api, id).await,
+            Err(elsewhere) => Err(elsewhere),
+        };
         let doing = format!("importing {} {id:?}", R::Object::COLLECTION.noun);
         imported.map(|state| state.to_object()).map_err(|error| report(error, &doing, diagnostics)).ok()
+    }
+
+    fn take_over(&self, source_type: &str, saved: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
+        let doing = format!("{} from {source_type}", Self::doing("moving", saved));
+        let moved = moving::take_over::<R>(source_type, saved);
+        moved.map(|state| state.to_object()).map_err(|error| report(error, &doing, diagnostics)).ok()
     }
 }

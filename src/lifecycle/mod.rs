@@ -5,6 +5,7 @@
 
 mod creation;
 mod managed;
+mod moving;
 mod operations;
 mod record;
 mod references;
@@ -18,8 +19,9 @@ use async_trait::async_trait;
 
 pub use creation::{create, create_part};
 pub use managed::READ_TIME;
+pub use moving::Counterpart;
 pub use operations::observe;
-pub use record::{Record, State};
+pub use record::{Record, State, duration, parse_duration};
 pub use references::{foresee, keep_if_respelled, known, respell};
 pub use registered::{Registered, Stamped};
 pub use report::report;

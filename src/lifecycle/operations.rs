@@ -72,6 +72,9 @@ pub async fn read<R: Resource>(api: &Api<'_>, state: &mut State<R::Model>) -> Re
              Check `cloud` and `region`; if it is really gone, `terraform state rm` forgets it.",
         ));
     }
+    if let Some(object) = object.as_ref().filter(|_| !place_was_known) {
+        require_own(api, object).await?;
+    }
     if state.record.id.is_value() {
         let may_yet_appear = state.record.pending_until.take().as_option().filter(|until| api.now() < *until);
         match (&object, may_yet_appear) {
@@ -134,13 +137,19 @@ pub async fn import<R: Resource>(api: &Api<'_>, text: &str) -> Result<State<R::M
     let object = R::find_for_import(api, text.trim()).await?;
     let object =
         object.ok_or_else(|| Error::invalid(format!("There is no {noun} {text:?} in this project and region.")))?;
-    if let Some(other) = object.origin().project_id.filter(|project| *project != session.project_id) {
-        let own = &session.project_id;
-        return Err(Error::invalid(format!(
-            "That {noun} is in project {other}, and the provider is signed in to {own}."
-        )));
-    }
+    require_own(api, &object).await?;
     Ok(State { model: Default::default(), record: Record::of(&object, &session.region, &session.project_id) })
+}
+
+/// An admin can read other projects' objects too.
+async fn require_own<K: Kind>(api: &Api<'_>, object: &K) -> Result<()> {
+    let (own, noun) = (&api.session().await?.project_id, K::COLLECTION.noun);
+    match object.origin().project_id.filter(|project| project != own) {
+        Some(other) => {
+            Err(Error::invalid(format!("That {noun} is in project {other}, and the provider is signed in to {own}.")))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The state that an import of this object would end in.

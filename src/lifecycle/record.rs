@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    engine::{Attribute, Dynamic, Model, Value, computed, model, optional, rules::Rule},
+    engine::{Attribute, Dynamic, Model, Presence, Value, computed, model, optional, rules::Rule},
     error::{Error, Result},
     openstack::{Api, Id, Kind, stamp::Stamp},
 };
@@ -15,11 +15,11 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 3600);
 model! {
     pub struct Record {
         /// The object's id. Null while it is not known to exist.
-        id: String = computed(),
+        id: String = computed().identifies(Presence::Required),
         /// The region that holds the object.
-        region: String = computed(),
+        region: String = computed().identifies(Presence::Optional),
         /// The project that holds the object.
-        project_id: String = computed(),
+        project_id: String = computed().identifies(Presence::Optional),
         /// The key in the object's stamp, by which Steady finds its own work.
         creation_key: String = computed(),
         /// Set after a create whose outcome is unknown: the time until which the cloud may still be at work on it.
@@ -28,6 +28,8 @@ model! {
         unanswered_create: Unanswered = computed(),
         /// Duplicates that such a request has made. The next apply or destroy deletes them.
         twin_ids: BTreeSet<String> = computed(),
+        /// The type that a `moved` block took this resource over from, until the first apply.
+        moved_from: String = computed(),
         /// How long each operation may take, such as `"20m"`.
         timeouts: Timeouts = optional().block(),
     }
@@ -65,11 +67,11 @@ model! {
     }
 }
 
-fn duration() -> Rule {
+pub fn duration() -> Rule {
     Rule::text("be a duration of up to a week, such as `90s`, `20m` or `1h30m`", |text| parse_duration(text).is_some())
 }
 
-pub(super) fn parse_duration(text: &str) -> Option<Duration> {
+pub fn parse_duration(text: &str) -> Option<Duration> {
     let duration = Duration::try_from(text.trim().to_lowercase().parse::<SignedDuration>().ok()?).ok()?;
     (!duration.is_zero() && duration <= LONGEST_TIMEOUT).then_some(duration)
 }
@@ -113,7 +115,7 @@ impl Record {
         let project = self.project_id.as_ref_option().unwrap_or(&session.project_id);
         if (region, project) != (&session.region, &session.project_id) {
             return Err(Error::invalid(format!(
-                "The state has this resource in project {project}, region {region:?}, but the provider is signed in \
+                "This resource is in project {project}, region {region:?}, but the provider is signed in \
                  to project {}, region {:?}. Check `cloud`, `region` and OS_CLOUD. The state is unchanged.",
                 session.project_id, session.region
             )));

@@ -3,7 +3,7 @@
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 
-use super::{Resource, State, managed::Managed};
+use super::{Counterpart, Resource, State, managed::Managed};
 use crate::{
     engine::{self, Described, Model},
     error::Result,
@@ -27,7 +27,7 @@ pub struct Stamped {
 }
 
 impl Registered {
-    pub fn of<R: Resource>() -> Self {
+    pub fn of<R: Counterpart>() -> Self {
         let described =
             Described { schema: State::<R::Model>::schema(R::VERSION), handler: Box::new(Managed::<R>::new()) as _ };
         Self { name: R::NAME, described, stamped: |api| Box::pin(stamped::<R>(api)) }

@@ -28,6 +28,10 @@ pub fn encode(value: Dynamic) -> tonic::Result<wire::Encoded> {
     Ok(wire::Encoded { msgpack, json: Vec::new() })
 }
 
+pub fn encode_identity(identity: Option<Dynamic>) -> tonic::Result<Option<wire::Identity>> {
+    Ok(identity.map(encode).transpose()?.map(|value| wire::Identity { value: Some(value) }))
+}
+
 fn unreadable(reason: impl std::fmt::Display) -> Status {
     Status::invalid_argument(format!("cannot decode a value: {reason}"))
 }

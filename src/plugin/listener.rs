@@ -33,7 +33,7 @@ mod system {
         fs::Permissions,
         io,
         os::unix::{fs::PermissionsExt, process::parent_id},
-        path::PathBuf,
+        path::{Path, PathBuf},
         time::Duration,
     };
 
@@ -55,13 +55,16 @@ mod system {
     impl Listener {
         pub async fn bind() -> anyhow::Result<Self> {
             let parent = std::env::var_os("PLUGIN_UNIX_SOCKET_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
-            let bind = || {
+            let bind = |parent: &Path| {
                 let mut builder = tempfile::Builder::new();
-                let folder = builder.prefix("steady").permissions(Permissions::from_mode(0o700)).tempdir_in(&parent)?;
+                let folder = builder.prefix("steady").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
                 io::Result::Ok(Self { socket: UnixListener::bind(folder.path().join(SOCKET_NAME))?, folder })
             };
-            bind().with_context(|| {
-                format!("cannot make a socket in {}; set TMPDIR to a short, writable path", parent.display())
+            // A socket's path has room for about 100 bytes, and must fit between the bars of the handshake line.
+            let fits_handshake = parent.to_str().is_some_and(|text| !text.contains(['|', '\n']));
+            let bound = fits_handshake.then(|| bind(&parent).ok()).flatten();
+            bound.map_or_else(|| bind(Path::new("/tmp")), Ok).with_context(|| {
+                format!("cannot make a socket in {} or /tmp; set TMPDIR to a short, writable path", parent.display())
             })
         }
 

@@ -8,12 +8,29 @@ use super::wire::{self, Markup, Nesting};
 use crate::engine::{Attribute, Described, Presence, Registry, Schema, Type};
 
 pub fn describe<C>(registry: &Registry<C>) -> wire::Schemas {
+    let actions = schemas(&registry.actions).into_iter();
     wire::Schemas {
         provider: Some(schema(&registry.provider)),
         resources: schemas(&registry.resources),
         data_sources: schemas(&registry.data_sources),
-        capabilities: Some(wire::Capabilities { schema_call_optional: true }),
+        lists: schemas(&registry.lists),
+        actions: actions.map(|(name, schema)| (name, wire::ActionSchema { schema: Some(schema) })).collect(),
+        capabilities: Some(wire::Capabilities { schema_call_optional: true, moves_state: true }),
     }
+}
+
+pub fn describe_identities<C>(registry: &Registry<C>) -> wire::IdentitySchemas {
+    let part = |declared: &Attribute| wire::identity_schema::Part {
+        name: declared.name.into(),
+        r#type: type_json(&declared.kind).to_string().into(),
+        required: declared.identity == Some(Presence::Required),
+        optional: declared.identity != Some(Presence::Required),
+        description: declared.description.into(),
+    };
+    let resources = registry.resources.iter().map(|(name, resource)| {
+        (name.to_string(), wire::IdentitySchema { parts: resource.schema.identity_attributes().map(part).collect() })
+    });
+    wire::IdentitySchemas { resources: resources.collect() }
 }
 
 fn schemas<H: ?Sized>(entries: &BTreeMap<&str, Described<H>>) -> HashMap<String, wire::Schema> {

@@ -10,12 +10,13 @@ use crate::{
     error::{Error, Result},
     lifecycle::{self, Resource, State, keep_if_respelled, respell},
     openstack::{
-        Api, Id,
+        Api, Id, Kind,
         address::{Address, explain_no_route},
         network::Network,
         only_one,
         port::Port,
         server::Server,
+        stamp::Part,
     },
 };
 
@@ -113,14 +114,33 @@ impl Resource for AddressResource {
     }
 
     async fn find_for_import(api: &Api<'_>, text: &str) -> Result<Option<Address>> {
-        let Ok(ip) = text.parse::<IpAddr>() else { return api.find(&Id::new(text)).await };
-        let found: Vec<Address> = api.list_own(vec![("floating_ip_address", ip.to_string())]).await?;
-        Ok(found.into_iter().find(|address| address.ip.parse() == Ok(ip)))
+        let Some(address) = find_by_ip_or_id(api, text).await? else { return Ok(None) };
+        match owning_server(api, &address).await? {
+            Some(Server { name, id, .. }) => Err(Error::invalid(format!(
+                "Address {} is the `public_address` of server {name:?} ({id}), and is imported with that server.",
+                address.ip
+            ))),
+            None => Ok(Some(address)),
+        }
     }
 
     fn title(address: &Address) -> String {
         address.ip.clone()
     }
+}
+
+pub async fn find_by_ip_or_id(api: &Api<'_>, text: &str) -> Result<Option<Address>> {
+    let Ok(ip) = text.parse::<IpAddr>() else { return api.find(&Id::new(text)).await };
+    let found: Vec<Address> = api.list_own(vec![("floating_ip_address", ip.to_string())]).await?;
+    Ok(found.into_iter().find(|address| address.ip.parse() == Ok(ip)))
+}
+
+/// The server that this address is attached to, if the stamps say that it reserved the address.
+pub async fn owning_server(api: &Api<'_>, address: &Address) -> Result<Option<Server>> {
+    let stamp = address.standard.stamp().filter(|stamp| stamp.part == Some(Part::Address));
+    let (Some(stamp), Some(port)) = (stamp, &address.port_id) else { return Ok(None) };
+    let Some(server) = api.find(port).await?.and_then(|port| port.server_id()) else { return Ok(None) };
+    Ok(api.find(&server).await?.filter(|server| server.origin().stamp.is_some_and(|own| own.key == stamp.key)))
 }
 
 async fn absorb(api: &Api<'_>, address: Address, port: Option<Port>, model: &mut AddressModel) -> Result<()> {

@@ -3,6 +3,7 @@
 mod actions;
 mod changes;
 mod resize;
+mod unrepeatable;
 mod waits;
 mod watch;
 

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-pub use model::{ServerModel, nova_name};
+pub use model::{BootVolume, Nic, ServerModel, nova_name};
 
 use crate::{
     engine::Change,

@@ -1,0 +1,12 @@
+resource "steady_server" "web" {
+  name   = "web"
+  flavor = "m1.small"
+  image  = "debian-12"
+}
+
+# terraform apply -invoke=action.steady_server_reboot.web
+action "steady_server_reboot" "web" {
+  config {
+    server_id = steady_server.web.id
+  }
+}

@@ -1,0 +1,84 @@
+//! Actions: one-off work on a server, which leaves the state alone.
+
+mod power;
+mod rebuild;
+
+use std::{marker::PhantomData, time::Duration};
+
+use async_trait::async_trait;
+use tf_provider::Diagnostics;
+
+pub use power::{Reboot, Start, Stop};
+pub use rebuild::Rebuild;
+
+use crate::{
+    engine::{Action, Described, Dynamic, Model, Progress, model, optional, required, rules},
+    error::{ErrorKind, Result},
+    lifecycle::{duration, known, parse_duration, report},
+    openstack::{Api, Cloud, Id, server::Server},
+};
+
+const ACTION_TIME: Duration = Duration::from_secs(10 * 60);
+
+/// Implemented by the action's own arguments.
+#[async_trait]
+pub trait ServerAction: Model {
+    const NAME: &'static str;
+    /// Such as `rebooting`.
+    const DOING: &'static str;
+
+    /// Gives the server once the work is done.
+    async fn run(&self, api: &Api<'_>, server: Server, progress: Progress<'_>) -> Result<Server>;
+}
+
+model! {
+    struct Target {
+        /// The id of the server.
+        server_id: Id<Server> = required().rule(rules::not_empty()),
+        /// How long the action may take, such as `"20m"`. Left out, 10 minutes.
+        timeout: String = optional().rule(duration()),
+    }
+}
+
+/// A line of the registry.
+pub fn action<A: ServerAction>() -> (&'static str, Described<dyn Action<Cloud>>) {
+    let mut schema = A::schema(0);
+    schema.attributes.splice(..0, Target::attributes());
+    (A::NAME, Described { schema, handler: Box::new(Invoker::<A>(PhantomData)) })
+}
+
+struct Invoker<A>(PhantomData<A>);
+
+#[async_trait]
+impl<A: ServerAction> Action<Cloud> for Invoker<A> {
+    async fn invoke(&self, cloud: &Cloud, config: &Dynamic, progress: Progress<'_>, diagnostics: &mut Diagnostics) {
+        let target = Target::from_object(config);
+        let api =
+            cloud.operation(target.timeout.as_deref_option().and_then(parse_duration).unwrap_or(ACTION_TIME), None);
+        if let Err(mut error) = perform(&api, &A::from_object(config), &target, progress).await {
+            if error.kind == ErrorKind::TimedOut {
+                error = error.note("The action's `timeout` raises it.");
+            }
+            let id = target.server_id.as_deref_option().unwrap_or_default();
+            report(error, &format!("{} server {id:?}", A::DOING), diagnostics);
+        }
+    }
+}
+
+async fn perform<A: ServerAction>(api: &Api<'_>, action: &A, target: &Target, progress: Progress<'_>) -> Result<()> {
+    let id = known(&target.server_id)?;
+    let server = api.existing(id).await.map_err(|error| error.at("server_id"))?;
+    progress(format!("Server {:?} is {}; {} it", server.name, server.status, A::DOING));
+    match action.run(api, api.when_idle(server).await?, progress).await {
+        Ok(server) => progress(format!("Server {:?} is {}", server.name, server.status)),
+        Err(refusal) => return Err(api.explain_refusal(id, refusal).await),
+    }
+    Ok(())
+}
+
+/// Sends a write whose effect cannot be told from the server afterwards, so a lost reply ends it.
+async fn send_once(api: &Api<'_>, server: &Server, request: serde_json::Value, progress: Progress<'_>) -> Result<()> {
+    api.start_unrepeatable_action(&server.id, request).await?;
+    progress("The cloud has accepted the request; waiting for the server".into());
+    Ok(())
+}
