@@ -62,3 +62,26 @@ fn validate_object(attributes: &[Attribute], object: &Dynamic, parent: &Attribut
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{engine::Engine, provider::Steady};
+
+    #[tokio::test]
+    async fn a_terraform_without_write_only_arguments_is_refused_only_where_one_is_set() {
+        let engine = Engine::<Steady>::default();
+        let server = serde_json::json!({ "name": "a", "flavor": "b", "image": "c", "user_data_wo_version": 1 });
+        let mut config: Dynamic = serde_json::from_value(server).unwrap();
+        let is_refused = |found: Diagnostics| found.errors.iter().any(|error| error.detail.contains("OpenTofu 1.11"));
+        for (value, refused) in
+            [(Dynamic::Null, [false; 2]), (Dynamic::Unknown, [false, true]), ("secret".into(), [true; 2])]
+        {
+            config.set("user_data_wo", value);
+            let [mut validated, mut planned] = <[Diagnostics; 2]>::default();
+            engine.validate_resource("steady_server", &config, false, &mut validated);
+            engine.plan("steady_server", Dynamic::Null, config.clone(), false, &mut planned).await;
+            assert_eq!([validated, planned].map(is_refused), refused);
+        }
+    }
+}

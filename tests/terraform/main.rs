@@ -6,6 +6,7 @@
 #[allow(dead_code)]
 mod support;
 
+mod actions;
 mod around;
 mod bad_input;
 mod campaign;
@@ -14,5 +15,9 @@ mod examples;
 mod faults;
 mod install;
 mod lifecycle;
+mod moves;
 mod mutual_tls;
+mod query;
 mod sign_in;
+mod wire;
+mod write_only;

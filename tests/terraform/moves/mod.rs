@@ -1,0 +1,156 @@
+//! `moved` blocks from terraform-provider-openstack.
+
+mod old_state;
+mod worked_example;
+
+use serde_json::{Value, json};
+
+use crate::support::{Cli, Cloud, Kind, Service, text};
+use old_state::OldState;
+
+fn moved(from: &str, to: &str) -> String {
+    format!("moved {{\nfrom = openstack_{from}\nto = steady_{to}\n}}\n")
+}
+
+/// Leaves out the tag in which a server with several interfaces remembers its first.
+fn writes(cloud: &Cloud) -> Vec<Value> {
+    cloud.writes().into_iter().filter(|write| !text(&write["path"]).ends_with("/tags")).collect()
+}
+
+#[test]
+fn what_steady_cannot_express_is_refused_by_name() {
+    let cloud = Cloud::stock();
+    let root = json!({ "source_type": "image", "destination_type": "local", "boot_index": 0 });
+    let swap = json!({ "source_type": "blank", "destination_type": "local", "boot_index": -1 });
+    let server = json!({
+        "admin_pass": "hunter2", "personality": [{ "file": "/etc/motd", "content": "hi" }], "block_device": [root, swap],
+        "scheduler_hints": [{ "group": "", "same_host": ["a"], "query": [] }],
+    });
+    let cases = [
+        (
+            "compute_instance_v2",
+            "server",
+            server,
+            "`admin_pass`, `personality`, `scheduler_hints.same_host`, `block_device[1]`,",
+        ),
+        ("compute_keypair_v2", "key_pair", json!({ "private_key": "hunter2" }), "`private_key`"),
+        ("networking_floatingip_v2", "address", json!({ "dns_name": "www", "value_specs": null }), "`dns_name`,"),
+        (
+            "networking_router_v2",
+            "router",
+            json!({ "external_network_id": "a", "enable_snat": false }),
+            "`enable_snat`",
+        ),
+        ("networking_port_v2", "port", json!({ "binding": [{ "vnic_type": "direct" }] }), "`binding.vnic_type`"),
+        (
+            "networking_subnet_v2",
+            "network",
+            json!({}),
+            "Only openstack_networking_network_v2 can move to steady_network",
+        ),
+    ];
+    let (mut old, mut config) = (OldState::new(&cloud), String::new());
+    for (from, to, attributes, _) in &cases {
+        old.record_one(&format!("{from}.a"), attributes.clone());
+        config += &format!(
+            "resource \"steady_{to}\" \"a\" {{\n{}\n}}\n",
+            match *to {
+                "server" => "name = \"a\"\nflavor = \"a\"\nimage = \"a\"",
+                "key_pair" => "name = \"a\"\npublic_key = \"ssh-rsa AAAAB3NzaC1yc2EA\"",
+                "port" => "network_id = \"a\"",
+                _ => "",
+            }
+        );
+        config += &moved(&format!("{from}.a"), &format!("{to}.a"));
+    }
+    old.workspace(Cli::Terraform).config(&config).plan_fails().says(&cases.map(|case| case.3)).never_says(&["hunter2"]);
+}
+
+/// In the shape of version 1, which saves zero values and has `openstack_compute_floatingip_v2`.
+#[test]
+fn the_first_plan_after_a_move_replaces_and_detaches_nothing() {
+    let cloud = Cloud::stock();
+    let mut old = OldState::new(&cloud);
+    let (network, image) =
+        (old.id_of(Service::Network, "networks", "private"), old.id_of(Service::Image, "images", "cirros"));
+    let port = old.neutron("port", json!({ "network_id": network }));
+    let disk = json!({
+        "source_type": "image", "destination_type": "volume", "uuid": image, "volume_size": 2, "boot_index": 0,
+        "delete_on_termination": false,
+    });
+    let networks = json!([{ "port": port }, { "uuid": network }]);
+    let server =
+        old.server(json!({ "server": { "name": "db", "networks": networks, "block_device_mapping_v2": [disk] } }));
+    let address = old.address_on(&server);
+    old.record_one(
+        "networking_port_v2.db",
+        json!({ "id": port, "binding": [{ "vnic_type": "normal" }], "extra_dhcp_option": [] }),
+    );
+    old.record_one("compute_floatingip_v2.db", json!({ "id": address, "pool": "public", "instance_id": server }));
+    old.record_one("compute_instance_v2.db", json!({
+        "id": server, "name": "db", "image_id": "Attempt to boot from volume - no image supplied", "floating_ip": "",
+        "volume": [], "personality": [], "admin_pass": null, "block_device": [disk],
+        "user_data": "aaf4c61ddcc5e8a2dabede0f3b482cd9aea9434d",
+        "network": [{ "uuid": network, "port": port, "floating_ip": "" }, { "uuid": network, "port": "", "floating_ip": "" }],
+    }));
+    let resources = r#"
+resource "steady_port" "db" { network_id = data.steady_network.private.id }
+resource "steady_server" "db" {
+  name        = "db"
+  flavor      = local.flavor
+  image       = "cirros"
+  user_data   = "hello"
+  networks    = [{ port = steady_port.db.id }, { network = "private" }]
+  boot_volume = { size = 2, delete_on_termination = false }
+}
+resource "steady_address" "db" { port_id = steady_port.db.id }
+data "steady_network" "private" { name = "private" }
+"#;
+    let moves = [
+        ("networking_port_v2.db", "port.db"),
+        ("compute_floatingip_v2.db", "address.db"),
+        ("compute_instance_v2.db", "server.db"),
+    ];
+    let config = resources.to_owned() + &moves.map(|(from, to)| moved(from, to)).concat();
+    let terraform = old.workspace(Cli::Terraform);
+    cloud.forget_requests();
+
+    terraform.config(&config).run(&["plan", "-refresh=false"]).failed().says(&["has to be read"]);
+    // A refresh saves the move, and must not end the protection.
+    terraform.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
+    let add_server_id = format!("Add `server_id = {server}`");
+    for (right, wrong, message) in [
+        ("port_id = steady_port.db.id", "", add_server_id.as_str()),
+        (
+            "\"cirros\"",
+            "\"debian-12\"",
+            "`image` would replace this resource, which a move never does. It has \"cirros\"",
+        ),
+        ("\"hello\"", "\"hello!\"", "The user data differs"),
+        (", { network = \"private\" }", "", "has 2 interfaces"),
+        (", delete_on_termination = false", "", "Add `delete_on_termination = false`"),
+        ("\"hello\"", "\"hello\"\npublic_address = true", "would reserve a new address"),
+    ] {
+        terraform.config(&config.replace(right, wrong)).plan_fails().says(&[message]);
+    }
+    let ignoring = config.replace("\"hello\"", "\"hello!\"\nlifecycle { ignore_changes = [user_data] }");
+    assert!(terraform.config(&ignoring).plan().iter().all(|change| change.starts_with("update")));
+
+    terraform.config(&config).apply().says(&["0 added, 3 changed, 0 destroyed"]);
+    terraform.assert_no_changes();
+    assert_eq!(writes(&cloud), Vec::<Value>::new());
+
+    terraform.config(&config.replace("port_id = steady_port.db.id", "")).apply();
+    assert_eq!(cloud.find(Kind::Address, &text(&address)).unwrap()["port_id"], Value::Null);
+    assert!(terraform.config(&config.replace("hello", "bye")).plan().contains(&"replace steady_server.db".to_owned()));
+}
+
+#[test]
+fn a_moved_object_that_is_not_in_this_cloud_stays_in_the_state() {
+    let cloud = Cloud::stock();
+    let mut old = OldState::new(&cloud);
+    old.record_one("networking_floatingip_v2.a", json!({ "id": uuid::Uuid::nil() }));
+    let config =
+        "resource \"steady_address\" \"a\" {}\n".to_owned() + &moved("networking_floatingip_v2.a", "address.a");
+    old.workspace(Cli::Terraform).config(&config).plan_fails().says(&["not in this project and region"]);
+}
