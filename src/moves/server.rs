@@ -2,7 +2,7 @@
 
 use super::{blocks, set_among, set_in_blocks, text};
 use crate::{
-    engine::{Change, Dynamic, Field, Value},
+    engine::{Change, Dynamic, Field, Model, Value},
     error::{Error, Result},
     lifecycle::{Counterpart, State},
     openstack::Id,
@@ -53,11 +53,11 @@ impl Counterpart for ServerResource {
     fn guard(prior: &ServerModel, change: &mut Change<State<ServerModel>>) -> Result<()> {
         plan_user_data(change)?;
         let (config, planned) = (&change.config.model, &change.planned.model);
-        let count = |model: &ServerModel| model.networks.as_ref_option().map(Vec::len);
-        if let Some(held) = count(prior).filter(|held| count(planned).is_some_and(|wanted| wanted < *held)) {
+        if prior.interfaces.is_value() && planned.interfaces != prior.interfaces {
+            let entries = Vec::from_iter(prior.networks.iter().flatten().map(as_hcl)).join(", ");
             let message = format!(
-                "The server has {held} interfaces, and this configuration would detach some. List them all in \
-                 `networks`. To detach one, apply the move first."
+                "This configuration would change the server's interfaces. Write `networks = [{entries}]`, or \
+                 references to those ids. To change them, apply the move first."
             );
             return Err(Error::invalid(message).at("networks"));
         }
@@ -103,6 +103,11 @@ fn nics(saved: &[Dynamic]) -> Vec<Nic> {
         Some(Nic { network: network.to_owned().into(), fixed_ip: fixed_ip.into(), ..Nic::default() })
     };
     saved.iter().filter_map(nic).collect()
+}
+
+fn as_hcl(nic: &Nic) -> String {
+    let given = nic.entries().into_iter().filter_map(|(name, value)| Some(format!("{name} = {:?}", value.as_text()?)));
+    format!("{{ {} }}", Vec::from_iter(given).join(", "))
 }
 
 fn plan_user_data(change: &mut Change<State<ServerModel>>) -> Result<()> {

@@ -118,6 +118,7 @@ data "steady_network" "private" { name = "private" }
     terraform.config(&config).run(&["plan", "-refresh=false"]).failed().says(&["has to be read"]);
     // A refresh saves the move, and must not end the protection.
     terraform.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
+    let write_networks = format!("Write `networks = [{{ port = {port} }}, {{ network = {network} }}]`");
     let add_server_id = format!("Add `server_id = {server}`");
     for (right, wrong, message) in [
         ("port_id = steady_port.db.id", "", add_server_id.as_str()),
@@ -127,7 +128,7 @@ data "steady_network" "private" { name = "private" }
             "`image` would replace this resource, which a move never does. It has \"cirros\"",
         ),
         ("\"hello\"", "\"hello!\"", "The user data differs"),
-        (", { network = \"private\" }", "", "has 2 interfaces"),
+        (", { network = \"private\" }", "", &write_networks),
         (", delete_on_termination = false", "", "Add `delete_on_termination = false`"),
         ("\"hello\"", "\"hello\"\npublic_address = true", "would reserve a new address"),
     ] {
