@@ -32,6 +32,10 @@ impl<K> Standard<K> {
         Stamp::split(self.description.as_deref().unwrap_or_default()).0
     }
 
+    pub(super) fn has_null_description(&self) -> bool {
+        self.description.is_none()
+    }
+
     pub fn stamp(&self) -> Option<Stamp> {
         Stamp::split(self.description.as_deref()?).1
     }

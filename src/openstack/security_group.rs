@@ -14,8 +14,8 @@ use crate::error::Result;
 /// The group that every project has, and that a port gets when none is named.
 pub const DEFAULT: &str = "default";
 
-/// One transaction makes a group and its default rules, and Neutron rounds times to the second.
-const BIRTH: SignedDuration = SignedDuration::from_secs(2);
+/// The longest that the one transaction takes which makes a group and its default rules.
+const BIRTH: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Clone, Deserialize)]
 pub struct SecurityGroup {
@@ -46,14 +46,14 @@ impl NeutronKind for SecurityGroup {
 }
 
 impl SecurityGroup {
-    /// The rules that Neutron made together with the group. Nothing but their age sets them apart.
+    /// The rules that Neutron made together with the group. One made through the API has a description, if only "".
     pub fn default_rules(&self) -> impl Iterator<Item = &SecurityGroupRule> {
         self.rules.iter().filter(|rule| {
             let born_together = match (self.standard.created_at, rule.standard.created_at) {
                 (Some(group), Some(rule)) => rule.duration_since(group) <= BIRTH,
                 _ => false,
             };
-            born_together && rule.standard.stamp().is_none()
+            born_together && rule.standard.has_null_description()
         })
     }
 }

@@ -17,6 +17,7 @@ use crate::{
         image::Image,
         stamp::Stamp,
         volume::{RESERVED_KEYS, STAMP_KEY, Snapshot, Volume},
+        volume_type::VolumeType,
     },
 };
 
@@ -35,7 +36,7 @@ model! {
             .rule(rules::characters(1..=255).for_each_key())
             .rule(not_reserved().for_each_key())
             .rule(rules::characters(0..=255).for_each_element()),
-        /// The name of its type. Left out, the cloud's default.
+        /// Name or id of its type. Left out, the cloud's default.
         volume_type: String = at_birth(),
         /// Cinder's availability zone. Left out, the cloud chooses.
         availability_zone: String = at_birth(),
@@ -83,6 +84,23 @@ async fn check_fits(api: &Api<'_>, config: &VolumeModel) -> Result<()> {
     }
 }
 
+/// Calls off a replacement for a type or a zone that the volume has by now, or has under another spelling.
+async fn keep_if_already_so(api: &Api<'_>, change: &mut Change<State<VolumeModel>>) -> Result<()> {
+    let id = change.prior.as_ref().and_then(|prior| prior.record.id::<Volume>());
+    let Some(id) = id.filter(|_| !change.replacing.is_empty()) else { return Ok(()) };
+    let (Some(volume), planned) = (api.get(&id).await?, &change.planned.model) else { return Ok(()) };
+    if planned.availability_zone == volume.availability_zone.into() {
+        change.replacing.remove("availability_zone");
+    }
+    if change.replacing.contains("volume_type") {
+        let wanted = foresee::<VolumeType>(api, &planned.volume_type).await.map_err(|error| error.at("volume_type"))?;
+        if wanted.map(|wanted| wanted.name) == volume.volume_type.into() {
+            change.replacing.remove("volume_type");
+        }
+    }
+    Ok(())
+}
+
 pub struct VolumeResource;
 
 #[async_trait]
@@ -94,13 +112,19 @@ impl Resource for VolumeResource {
 
     async fn plan(api: &Api<'_>, change: &mut Change<State<VolumeModel>>) -> Result<()> {
         let Some(held) = change.prior.as_ref().map(|prior| prior.model.size) else {
+            foresee::<VolumeType>(api, &change.config.model.volume_type)
+                .await
+                .map_err(|error| error.at("volume_type"))?;
             return check_fits(api, &change.config.model).await;
         };
         keep_if_respelled(api, change, "image", |state| (&state.model.image, &state.model.image_id)).await?;
+        keep_if_already_so(api, change).await?;
         match (held, change.planned.model.size) {
             (Value::Value(held), Value::Value(asked)) if asked < held && change.replacing.is_empty() => {
-                Err(Error::invalid(format!("The volume has {held} GiB, and a volume cannot shrink to {asked}."))
-                    .at("size"))
+                Err(Error::invalid(format!(
+                    "The volume has {held} GiB, and a volume cannot shrink to {asked}. Set `size` to {held} or more."
+                ))
+                .at("size"))
             }
             _ => Ok(()),
         }

@@ -35,6 +35,7 @@ fn each_mistake_is_named_at_its_argument_before_any_write() {
     ];
     let by_asking = [
         (volume("image = \"debain\""), "image", "debian-12"),
+        (volume("volume_type = \"slow\""), "volume_type", "fast"),
         (volume("snapshot_id = \"gone\""), "snapshot_id", "no snapshot"),
         (other("router", "external_network = \"private\""), "external_network", "not an external network"),
     ];

@@ -95,6 +95,17 @@ mod any_cloud {
     }
 
     #[test]
+    fn a_rule_that_another_tool_adds_at_once_is_not_taken_for_a_default_one() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        terraform.config(&GROUP.replace("# group", "delete_default_rules = true")).apply();
+        let rule = json!({ "security_group_id": terraform.id("steady_security_group.web"), "direction": "egress" });
+        cloud.api.post(Service::Network, "/security-group-rules", json!({ "security_group_rule": rule }));
+        terraform.assert_no_changes();
+        assert_eq!(rules(&cloud, &terraform).len(), 1);
+    }
+
+    #[test]
     fn a_server_never_changes_the_groups_of_a_port_that_it_is_given() {
         let port = r#"
 resource "steady_port" "web" {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{NETWORK, PUBLIC_KEY, SERVER, update_in_place};
-use crate::support::{Cloud, Kind};
+use crate::support::{Cloud, Kind, Service, list, text};
 
 const KEY: &str = r#"
 resource "steady_key_pair" "web" {
@@ -78,4 +78,18 @@ resource "steady_server_group" "web" {
 
     let renamed = hcl.replace("  name = \"web\"", "  name = \"www\"").replace("-net\"\n}", "-www\"\n}");
     update_in_place(&terraform, &renamed, &["steady_network.net", "steady_security_group.web", "steady_server.web"]);
+}
+
+#[test]
+fn a_server_needs_no_networks_when_the_same_run_makes_the_projects_first() {
+    let cloud = Cloud::stock();
+    for port in list(&cloud.api.get(Service::Network, "/ports?device_owner=network:router_interface")["ports"]) {
+        let path = format!("/routers/{}/remove_router_interface", text(&port["device_id"]));
+        cloud.api.put(Service::Network, &path, json!({ "port_id": port["id"] }));
+        cloud.remove(Kind::Network, &text(&port["network_id"]));
+    }
+    let terraform = cloud.terraform();
+    let server = SERVER.replace("networks = [{ network = local.network }]", "depends_on = [steady_subnet.net]");
+    terraform.config(&[NETWORK, &server].concat()).apply();
+    assert!(text(&terraform.attributes("steady_server.web")["private_ip"]).starts_with("10.40.0."));
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::SERVER;
-use crate::support::{Cloud, Kind};
+use super::{SERVER, update_in_place};
+use crate::support::{Cloud, Kind, Service, text};
 
 const ATTACHED: &str = r#"
 resource "steady_volume" "data" {
@@ -37,6 +37,17 @@ fn an_attachment_finishes_only_when_the_volume_is_attached_to_that_server() {
     cloud.advance_clock(100);
     terraform.config(&hcl).apply();
     assert_eq!(cloud.made(Kind::Volume)[0]["attachments"][0]["server_id"], terraform.id("steady_server.web"));
+}
+
+#[test]
+fn another_spelling_of_its_type_keeps_a_volume_and_another_type_replaces_it() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    let typed = |text: &str| format!("resource \"steady_volume\" \"data\" {{\nsize = 1\nvolume_type = {text:?}\n}}");
+    terraform.config(&typed("fast")).apply();
+    let id = text(&cloud.api.get(Service::Volume, "/types/fast")["volume_type"]["id"]);
+    update_in_place(&terraform, &typed(&id), &["steady_volume.data"]);
+    assert_eq!(terraform.config(&typed("__DEFAULT__")).plan(), ["replace steady_volume.data"]);
 }
 
 mod any_cloud {
