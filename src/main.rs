@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use steady::commands::{install, orphans, sandbox};
+use steady::commands::{docs, install, orphans, sandbox};
 
 /// A Terraform and OpenTofu provider for OpenStack. Terraform starts it by itself; these commands are for people.
 #[derive(Parser)]
@@ -15,6 +15,8 @@ enum Command {
     Sandbox(sandbox::Args),
     /// Lists what Steady made that no given state holds; exits 0 for none, 2 for some, 1 on an error
     Orphans(orphans::Args),
+    /// Writes the reference pages from the schema
+    Docs(docs::Args),
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -41,6 +43,7 @@ async fn run() -> anyhow::Result<ExitCode> {
         Command::Install(args) => install::run(args)?,
         Command::Sandbox(args) => sandbox::run(args).await?,
         Command::Orphans(args) => return orphans::run(args).await,
+        Command::Docs(args) => docs::run(args)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -95,8 +95,11 @@ pub fn one_of(choices: &'static [&'static str]) -> Rule {
     Rule::text(format!("be one of `{}`", choices.join("`, `")), |text| choices.contains(&text))
 }
 
+/// A demand that the docs need not spell out.
+pub const NOT_EMPTY: &str = "more than white space";
+
 pub fn not_empty() -> Rule {
-    Rule::text("be more than white space", |text| !text.trim().is_empty())
+    Rule::text(format!("be {NOT_EMPTY}"), |text| !text.trim().is_empty())
 }
 
 pub fn ip_address() -> Rule {

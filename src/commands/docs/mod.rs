@@ -1,0 +1,112 @@
+//! `docs`: writes the reference pages from the schema, in the Terraform Registry's layout.
+
+mod attributes;
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use anyhow::Context;
+
+use crate::{
+    engine::{Described, Provider, Schema},
+    provider::Steady,
+};
+
+/// The example's folder, a file's name and its text.
+const EXAMPLES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+const PROVIDER_EXAMPLE: &str = include_str!("../../../examples/provider/provider.tf");
+const NOTICE: &str = "<!-- Written by `terraform-provider-steady docs`. Edit the schema or the example instead. -->";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to write to
+    #[arg(long, default_value = "docs")]
+    dir: PathBuf,
+}
+
+struct Page<'a> {
+    folder: &'static str,
+    kind: &'static str,
+    name: &'static str,
+    schema: &'a Schema,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let registry = Steady::registry();
+    let pages = [
+        pages("resources", "Resource", &registry.resources),
+        pages("data-sources", "Data Source", &registry.data_sources),
+        pages("list-resources", "List Resource", &registry.lists),
+        pages("actions", "Action", &registry.actions),
+    ];
+    let index = ("index.md".to_owned(), index(&registry.provider, &pages));
+    for (name, text) in pages.iter().flatten().map(|page| (page.path(), page.render())).chain([index]) {
+        let path = args.dir.join(name);
+        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    println!("Wrote the reference pages to {}", args.dir.display());
+    Ok(())
+}
+
+fn pages<'a, H: ?Sized>(
+    folder: &'static str,
+    kind: &'static str,
+    entries: &'a BTreeMap<&'static str, Described<H>>,
+) -> Vec<Page<'a>> {
+    entries.iter().map(|(name, entry)| Page { folder, kind, name, schema: &entry.schema }).collect()
+}
+
+fn heading(title: &str, description: &str) -> String {
+    let summary = serde_json::Value::from(first_sentence(description));
+    format!("---\npage_title: \"{title}\"\ndescription: {summary}\n---\n\n{NOTICE}\n\n# {title}\n\n{description}\n")
+}
+
+fn first_sentence(text: &str) -> &str {
+    text.split_inclusive(". ").next().unwrap_or_default().trim_end()
+}
+
+fn fenced(language: &str, text: &str) -> String {
+    format!("```{language}\n{}\n```\n", text.trim())
+}
+
+fn index(schema: &Schema, pages: &[Vec<Page>]) -> String {
+    let mut sections = vec![
+        heading("Steady", schema.description),
+        "## Example\n".into(),
+        fenced("terraform", PROVIDER_EXAMPLE),
+        "[Credentials](guides/credentials.md) says where a setting comes from when the block leaves it out.\n".into(),
+    ];
+    sections.extend(attributes::sections(&schema.attributes, false));
+    for group in pages {
+        let rows = group.iter().map(|page| {
+            format!("| [`{}`]({}) | {} |\n", page.name, page.path(), first_sentence(page.schema.description))
+        });
+        let kind = group.first().map(|page| page.kind).unwrap_or_default();
+        sections.push(format!("## {kind}s\n\n| Name | Summary |\n|---|---|\n{}", String::from_iter(rows)));
+    }
+    sections.join("\n")
+}
+
+impl Page<'_> {
+    fn path(&self) -> String {
+        format!("{}/{}.md", self.folder, self.name.trim_start_matches("steady_"))
+    }
+
+    fn render(&self) -> String {
+        let folder = format!("{}/{}", self.folder, self.name);
+        let files = EXAMPLES.iter().filter(|(own, ..)| *own == folder);
+        let (scripts, configuration): (Vec<_>, Vec<_>) = files.partition(|(_, name, _)| name.ends_with(".sh"));
+        let scripts = scripts.into_iter().map(|(_, name, text): &(_, &str, &str)| {
+            let title = if *name == "import.sh" { "Import" } else { "Run" };
+            format!("## {title}\n\n{}", fenced("shell", text.trim_start_matches("#!/bin/sh")))
+        });
+
+        let mut sections =
+            vec![heading(&format!("{} ({})", self.name, self.kind), self.schema.description), "## Example\n".into()];
+        sections.extend(configuration.into_iter().map(|(_, _, text)| fenced("terraform", text)));
+        sections.extend(attributes::sections(&self.schema.attributes, self.folder == "resources"));
+        sections.extend(scripts);
+        sections.extend(attributes::identity(&self.schema.attributes));
+        sections.join("\n")
+    }
+}
