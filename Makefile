@@ -1,4 +1,4 @@
-.PHONY: demo test test-cloud campaign test-tools bench lint dist
+.PHONY: demo test test-cloud campaign test-tools bench test-release docs lint dist
 
 # Runs examples/quickstart on the sandbox.
 demo:
@@ -29,6 +29,14 @@ test-tools:
 # Compares Steady with the Go provider: make bench PEER_PROVIDER=/path [ARGS="standing:100"]
 bench:
 	@scripts/bench $(ARGS)
+
+# Installs each kind of package with an empty home folder, and applies with it.
+test-release: dist
+	@scripts/test-release
+
+# Rewrites the reference pages.
+docs:
+	cargo run --locked -- docs
 
 lint:
 	@scripts/lint
