@@ -50,6 +50,15 @@ fn another_spelling_of_its_type_keeps_a_volume_and_another_type_replaces_it() {
     assert_eq!(terraform.config(&typed("__DEFAULT__")).plan(), ["replace steady_volume.data"]);
 }
 
+#[test]
+fn a_boot_volume_is_made_in_the_zone_of_its_server() {
+    let cloud = Cloud::stock();
+    let zoned = SERVER.replace("# server", "availability_zone = \"nova\"\nboot_volume = { size = 1 }");
+    cloud.fault(json!({ "path": "/volumes$", "request_body": "\"availability_zone\":\"nova\"", "delay": { "ms": 0 } }));
+    cloud.terraform().config(&zoned).apply();
+    assert_eq!(cloud.requests("POST .*/volumes$")[0]["fault"], "delay");
+}
+
 mod any_cloud {
     use std::collections::BTreeSet;
 
@@ -130,7 +139,12 @@ mod any_cloud {
         terraform.config(&sized(1)).apply();
         update_in_place(&terraform, &sized(2), &["steady_server.web"]);
         let id = text(&terraform.attributes("steady_server.web")["boot_volume_id"]);
-        let orphans = || terraform.steady(&["orphans", "--cloud", &cloud.entry, "terraform.tfstate"]);
+        let state = terraform.path("terraform.tfstate");
+        let orphans = || {
+            let listed = terraform.steady(&["orphans", "--cloud", &cloud.entry, state.to_str().unwrap()]);
+            assert!(matches!(listed.code, Some(0 | 2)), "{listed}");
+            listed
+        };
         orphans().never_says(&[&id]);
 
         terraform.destroy();

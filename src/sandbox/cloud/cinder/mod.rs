@@ -12,7 +12,7 @@ use super::Caller;
 use super::call::Call;
 use super::listing::{PAGING, Page, passes, spans_projects};
 use super::refusal::{Refusal, Result, refuse};
-use super::region::Region;
+use super::region::{Region, ZONE};
 use super::table::Table;
 use crate::sandbox::clock::Moment;
 use crate::sandbox::http::Reply;
@@ -45,6 +45,11 @@ pub fn handle(region: &mut Region, call: &Call, path: &[&str]) -> Result<Reply> 
         (_, ["volumes", rest @ ..]) => VOLUME.handle(region, call, rest),
         (_, ["snapshots", rest @ ..]) => SNAPSHOT.handle(region, call, rest),
         ("GET", ["types", rest @ ..]) => volumes::types(rest),
+        ("GET", ["os-availability-zone"]) => Ok(Reply::wrapped(
+            200,
+            "availabilityZoneInfo",
+            json!([{"zoneName": ZONE, "zoneState": {"available": true}}]),
+        )),
         _ => Err(Refusal::no_such_path()),
     }
 }
