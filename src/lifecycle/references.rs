@@ -2,7 +2,7 @@
 
 use crate::{
     engine::{Change, Dynamic, Field, Type, Value},
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     openstack::{Api, Id, Kind},
 };
 
@@ -31,7 +31,12 @@ pub fn known<T>(value: &Value<T>) -> Result<&T> {
 /// The object that a planned name will mean. Unknown if this same run is going to make it.
 pub async fn foresee<K: Kind>(api: &Api<'_>, text: &Value<String>) -> Result<Value<K>> {
     match text {
-        Value::Value(text) if !api.is_promised::<K>(text) => api.resolve(text).await.map(Value::Value),
+        Value::Value(text) if !api.is_promised::<K>(text) => match api.resolve(text).await {
+            Err(error) if error.kind == ErrorKind::NoSuchName => {
+                Err(error.note("If this same run makes it, refer to the `id` of the resource that does."))
+            }
+            found => found.map(Value::Value),
+        },
         Value::Null => Ok(Value::Null),
         _ => Ok(Value::Unknown),
     }

@@ -49,7 +49,7 @@ impl Api<'_> {
         goal: &str,
         is_there: impl Fn(&Server) -> bool + Send + Sync,
     ) -> Result<Server> {
-        let asked_at = shifted(self.now(), SignedDuration::from_secs(-2));
+        let asked_at = self.now();
         self.act(id, serde_json::json!({ action: argument }), |server| server.is_busy() || is_there(server)).await?;
 
         let (watcher, name, mut began) = (Watcher::new(self, id), action.trim_start_matches("os-"), false);
@@ -77,7 +77,9 @@ impl Api<'_> {
         .await
     }
 
-    async fn has_failed(&self, id: &Id<Server>, action: &str, since: Timestamp) -> Result<bool> {
+    pub(super) async fn has_failed(&self, id: &Id<Server>, action: &str, asked_at: Timestamp) -> Result<bool> {
+        // The cloud's clock is known only to the second.
+        let since = shifted(asked_at, SignedDuration::from_secs(-2));
         let history: History = self.call_on(Method::GET, id, &["os-instance-actions"]).reply().await?.json()?;
         let latest = history.actions.into_iter().find(|past| past.action == action);
         Ok(latest.is_some_and(|past| past.message.is_some() && past.start_time >= Some(since)))

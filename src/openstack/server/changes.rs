@@ -93,10 +93,20 @@ impl Api<'_> {
 
     /// Nova deletes the port too, if it made it.
     pub async fn detach_port(&self, id: &Id<Server>, port: &Id<Port>) -> Result<()> {
-        let attached = || async { Ok(self.get(port).await?.filter(|port| port.device_id == **id)) };
-        let call = self.server_write(Method::DELETE, id, &["os-interface", port]);
+        let attached = || async { self.get(port).await.map(|port| port.filter(|port| port.device_id == **id)) };
+        let (asked_at, call) = (self.now(), self.server_write(Method::DELETE, id, &["os-interface", port]));
         call.done_if(|| async { Ok(attached().await?.is_none()) }).send().await?;
-        Wait::on(format!("the attachment of {}", port.labelled()), &self.deadline, attached)
+        // A guest may refuse to let go of the device, which only the history tells.
+        let poll = || async {
+            match attached().await? {
+                Some(_) if self.has_failed(id, "detach_interface", asked_at).await? => Err(Error::failed(format!(
+                    "Nova could not detach {}. `openstack server event list {id}` may say why.",
+                    port.labelled()
+                ))),
+                seen => Ok(seen),
+            }
+        };
+        Wait::on(format!("the attachment of {}", port.labelled()), &self.deadline, poll)
             .until_gone(|_| "attached".into())
             .await
     }

@@ -1,9 +1,6 @@
 //! The attributes of a server.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::LazyLock,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
@@ -158,11 +155,16 @@ model! {
 }
 
 pub fn nova_name() -> Rule {
-    static UNPRINTABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\p{C}\p{Zl}\p{Zp}]").expect("the pattern is valid"));
     Rule::text("have only printable characters up to U+FFFF, and no white space at either end", |name| {
-        name.trim() == name && is_storable(name) && !UNPRINTABLE.is_match(name)
+        name.trim() == name && is_storable(name) && is_printable(name)
     })
+}
+
+fn is_printable(text: &str) -> bool {
+    if text.is_ascii() {
+        return !text.contains(char::is_control);
+    }
+    Regex::new(r"[\p{C}\p{Zl}\p{Zp}]").is_ok_and(|unprintable| !unprintable.is_match(text))
 }
 
 /// Nova's tables hold three bytes a character. It answers a longer one with 500.

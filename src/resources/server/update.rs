@@ -7,19 +7,27 @@ use super::{
 use crate::{
     error::Result,
     lifecycle::known,
-    openstack::{Api, Kind, flavor::Flavor, server::Server},
+    openstack::{
+        Api, Kind,
+        flavor::Flavor,
+        server::{SHUTOFF, Server},
+    },
 };
 
 pub async fn update(api: &Api<'_>, server: Server, planned: &ServerModel, state: &mut ServerState) -> Result<()> {
     let prior = state.model.clone();
     let server = api.confirm_resize(api.when_idle(server).await?).await?;
-    let should_stop = planned.power_state.contains(&STOPPED);
+    let (must_stop, must_start) = match planned.power_state.contains(&STOPPED) {
+        _ if planned.power_state == prior.power_state => (false, false),
+        stopped => (stopped, !stopped),
+    };
 
-    // Power comes first: a shelved or paused server takes few changes, and a stopped one is resized without a boot.
-    let mut server = match (planned.power_state == prior.power_state, should_stop) {
-        (true, _) => server,
-        (false, true) => api.stop_server(server).await?,
-        (false, false) => api.start_server(server).await?,
+    // A stopped server takes every change without a boot, so it stops first and starts last.
+    // One that sleeps in another way takes few, so it wakes first.
+    let mut server = match server {
+        server if must_stop => api.stop_server(server).await?,
+        server if must_start && server.status != SHUTOFF => api.start_server(server).await?,
+        server => server,
     };
     server = api.rename_server(server, known(&planned.name)?).await?;
     server = api.set_server_metadata(server, known(&planned.metadata)?).await?;
@@ -42,6 +50,9 @@ pub async fn update(api: &Api<'_>, server: Server, planned: &ServerModel, state:
     }
     server = set_tags(api, server, planned, state).await?;
     server = boot_volume::update(api, server, planned, &prior).await?;
+    if must_start {
+        server = api.start_server(server).await?;
+    }
     read::absorb_own_fields(api, &server, &mut state.model).await
 }
 

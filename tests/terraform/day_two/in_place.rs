@@ -23,13 +23,20 @@ fn a_resize_that_falls_back_is_an_error_and_the_state_keeps_the_old_flavor() {
 }
 
 #[test]
-fn a_start_that_fails_is_an_error_at_once() {
+fn a_detach_or_a_start_that_fails_after_it_was_accepted_is_an_error_at_once() {
     let cloud = instant();
     let terraform = cloud.terraform();
-    terraform.config(&web(r#"power_state = "stopped""#)).apply();
+    let two = "networks = [{ network = local.network }, { network = local.network }]";
+    terraform.config(&web(&format!("{two}\npower_state = \"stopped\""))).apply();
+    cloud.fault(json!({ "method": "DELETE", "path": "/os-interface/", "server": "fail_action" }));
+    terraform.config(&web("")).apply_fails().says(&["could not detach"]);
+    assert!(terraform.attributes(WEB)["networks"][1].is_object());
+
     cloud.fault(json!({ "request_body": "os-start", "server": "fail_action" }));
-    terraform.config(&web("")).apply_fails().says(&["start failed", "SHUTOFF"]);
-    assert_eq!(terraform.attributes(WEB)["power_state"], "stopped");
+    terraform.config(&web(BIGGER)).apply_fails().says(&["start failed", "SHUTOFF"]);
+    // The start comes last, so that the server boots once.
+    let state = terraform.attributes(WEB);
+    assert_eq!([&state["power_state"], &state["flavor"]], ["stopped", "m1.small"]);
 }
 
 #[test]

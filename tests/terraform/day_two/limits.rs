@@ -1,5 +1,6 @@
 //! What Nova would refuse, or choke on, is refused at plan time.
 
+use reqwest::Method;
 use serde_json::json;
 
 use super::{edit_image, instant, server};
@@ -58,7 +59,7 @@ fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
         &[
             (r#"metadata = { for key in range(129) : key => "" }"#, "quota is 128"),
             (r#"image = "unfinished""#, "queued"),
-            (r#"security_groups = ["nowhere"]"#, "nowhere"),
+            (r#"security_groups = ["nowhere"]"#, "If this same run makes it"),
             (r#"server_group = "nowhere""#, "nowhere"),
             (r#"key_pair = "theirs""#, "belongs to one user"),
             (r#"boot_volume = { size = 1, type = "FAST" }"#, "fast"),
@@ -66,6 +67,21 @@ fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
             ("image = \"large\"\nboot_volume = { size = 10 }", "999 GiB"),
         ],
     );
+}
+
+#[test]
+fn the_sandbox_chokes_on_what_nova_and_glance_choke_on() {
+    let cloud = instant();
+    let server = format!("/servers/{}", cloud.add_server("web", json!({})));
+    for (beneath, body, status) in [
+        ("", json!({ "server": { "name": "🚀" } }), 400),
+        ("/tags", json!({ "tags": ["Web", "web"] }), 500),
+        ("/tags", json!({ "tags": ["🚀"] }), 500),
+        ("/metadata", json!({ "metadata": { "a": "🚀" } }), 500),
+    ] {
+        assert_eq!(cloud.api.call(Method::PUT, Service::Compute, &format!("{server}{beneath}"), Some(body)).0, status);
+    }
+    assert_eq!(cloud.api.call(Method::GET, Service::Image, "/images?name=debian:13", None).0, 400);
 }
 
 mod any_cloud {

@@ -60,6 +60,14 @@ mod any_cloud {
             states.iter().for_each(|(action, status)| cloud.await_status(&terraform.server_id(action), status));
         };
         put_into(&STATES);
+        let renamed = |label: &str, more: &str| server(label, &format!("name = \"${{local.prefix}}-new\"\n{more}"));
+        let (stopped, labels) = ("power_state = \"stopped\"", "tags = [\"a\"]\nmetadata = { a = \"b\" }");
+        let two = "networks = [{ network = local.network }, { network = local.network }]";
+        let asleep = renamed("pause", &[stopped, labels, two].join("\n"))
+            + &renamed("suspend", &[stopped, labels].join("\n"))
+            + &renamed("shelve", stopped)
+            + &renamed("rescue", "");
+        terraform.apply_in_place(&asleep);
         terraform.apply_in_place(&servers);
         let statuses = STATES.map(|(action, _)| cloud.shown(&terraform.server_id(action))["status"].take());
         assert_eq!(statuses, ["ACTIVE", "ACTIVE", "ACTIVE", "RESCUE"]);

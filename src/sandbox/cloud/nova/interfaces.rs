@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::schema;
 use super::server::{Server, State};
+use super::{Mishap, schema};
 use crate::sandbox::cloud::call::{Actor, Call};
 use crate::sandbox::cloud::neutron::{NETWORK, PORT, SUBNET};
 use crate::sandbox::cloud::refusal::{Refusal, Result, refuse};
@@ -155,7 +155,10 @@ pub fn handle(region: &mut Region, server: &mut Server, call: &Call, port: &[&st
 fn detach(region: &mut Region, server: &mut Server, call: &Call, id: String) -> Result<Reply> {
     server.check_ready(call, "detach_interface", PLUGGABLE)?;
     server.record("detach_interface", call, region.now);
-    server.later(region, call.settings().action_time(), move |region, server| unplug(region, server, &id));
+    let fails = call.mishap == Some(Mishap::FailAction);
+    server.later(region, call.settings().action_time(), move |region, server| {
+        if fails { server.record_failure("detach_interface") } else { unplug(region, server, &id) }
+    });
     Ok(Reply::empty(202))
 }
 
