@@ -75,6 +75,7 @@ fn the_sandbox_chokes_on_what_nova_and_glance_choke_on() {
     let server = format!("/servers/{}", cloud.add_server("web", json!({})));
     for (beneath, body, status) in [
         ("", json!({ "server": { "name": "🚀" } }), 400),
+        ("", json!({ "server": { "name": "x".repeat(114_688) } }), 413),
         ("/tags", json!({ "tags": ["Web", "web"] }), 500),
         ("/tags", json!({ "tags": ["🚀"] }), 500),
         ("/metadata", json!({ "metadata": { "a": "🚀" } }), 500),
@@ -94,7 +95,7 @@ mod any_cloud {
         let terraform = cloud.terraform();
         let utmost = r#"name = substr("${local.prefix} é${format("%0255d", 0)}", 0, 255)
             tags = [for tag in range(47) : format("é%059d", tag)]
-            metadata = { for key in range(128) : format("%0255d", key) => format("é%0254d", 0) }
+            metadata = { for key in range(128) : format("%0255d", key) => key == 0 ? format("é%0254d", 0) : "" }
             user_data = format("%049149d", 0)
             networks = [{ network = local.network }, { network = local.network }]"#;
         terraform.config(&web(utmost)).apply();

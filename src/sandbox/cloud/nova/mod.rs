@@ -40,6 +40,7 @@ pub enum Mishap {
 
 pub fn handle(region: &mut Region, call: &Call, path: &[&str]) -> Result<Reply> {
     match (call.method(), path) {
+        _ if call.request.body.len() > schema::LARGEST_BODY => refuse!(413, "Request is too large."),
         ("GET", ["servers"]) => list::servers(region, call, false),
         ("GET", ["servers", "detail"]) => list::servers(region, call, true),
         ("POST", ["servers"]) => boot::create(region, call),

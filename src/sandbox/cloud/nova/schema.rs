@@ -10,6 +10,7 @@ use crate::sandbox::cloud::call::Call;
 use crate::sandbox::cloud::refusal::{Refusal, Result, refuse};
 use crate::sandbox::json::Object;
 
+pub const LARGEST_BODY: usize = 114_688;
 pub const MOST_METADATA: usize = 128;
 const MOST_TAGS: usize = 50;
 const LONGEST_TAG: usize = 60;
