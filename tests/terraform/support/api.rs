@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use reqwest::Method;
 use reqwest::blocking::{Client, ClientBuilder};
@@ -11,6 +12,9 @@ use serde_json::{Value, json};
 use steady::settings::{Arguments, resolve};
 
 use super::{list, text};
+
+/// A busy cloud can take minutes, and a clean-up that gives up leaves objects behind.
+const SLOWEST_REPLY: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Service {
@@ -60,7 +64,7 @@ impl Api {
     pub fn entry(name: &str) -> Self {
         let settings = resolve(&Arguments { cloud: Some(name.to_owned()), ..Default::default() }).unwrap();
         Self {
-            client: ClientBuilder::from(settings.tls.client_builder().unwrap()).build().unwrap(),
+            client: ClientBuilder::from(settings.tls.client_builder().unwrap()).timeout(SLOWEST_REPLY).build().unwrap(),
             identity_url: settings.identity_url.into(),
             token_request: settings.credentials.token_request(),
             region: settings.region,
