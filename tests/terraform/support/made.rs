@@ -79,12 +79,12 @@ impl Cloud {
         }
     }
 
-    /// The object as the API shows it, or `None` after a 404.
+    /// The object as the API shows it, or `None` once it is gone. Nova shows a deleted server for a moment.
     #[track_caller]
     pub fn find(&self, kind: Kind, id: &str) -> Option<Value> {
         let (service, path, key) = kind.place();
         match self.api.call(Method::GET, service, &format!("{path}/{id}"), None) {
-            (200, mut reply) => Some(reply[key.trim_end_matches('s')].take()),
+            (200, mut reply) => Some(reply[key.trim_end_matches('s')].take()).filter(|row| row["status"] != "DELETED"),
             (404, _) => None,
             (status, reply) => panic!("reading {kind:?} {id} gave {status}: {reply}"),
         }
