@@ -6,10 +6,15 @@
 use super::{blocks, set_among, text};
 use crate::{
     engine::Dynamic,
-    lifecycle::Counterpart,
+    lifecycle::{Counterpart, State},
+    openstack::Id,
     resources::{
-        network::NetworkModel, neutron_resource::Neutron, port::PortModel, router::RouterModel,
-        router_interface::RouterInterfaceResource, subnet::SubnetModel,
+        network::NetworkModel,
+        neutron_resource::Neutron,
+        port::{FixedIp, PortModel},
+        router::RouterModel,
+        router_interface::RouterInterfaceResource,
+        subnet::SubnetModel,
     },
 };
 
@@ -63,5 +68,15 @@ impl Counterpart for Neutron<PortModel> {
             found.push("binding.vnic_type".into());
         }
         found
+    }
+
+    /// The cloud shows the IPs, but not which of them were asked for.
+    fn carry_over(saved: &Dynamic, state: &mut State<PortModel>) {
+        let wish = |block| FixedIp {
+            subnet_id: text(block, "subnet_id").map(Id::new).into(),
+            ip_address: text(block, "ip_address").map(str::to_owned).into(),
+        };
+        let wishes = Vec::from_iter(blocks(saved, "fixed_ip").iter().map(wish));
+        state.model.fixed_ips = Some(wishes).filter(|wishes| !wishes.is_empty()).into();
     }
 }

@@ -74,6 +74,7 @@ fn the_first_plan_after_a_move_replaces_and_detaches_nothing() {
     let (network, image) =
         (old.id_of(Service::Network, "networks", "private"), old.id_of(Service::Image, "images", "cirros"));
     let port = old.neutron("port", json!({ "network_id": network }));
+    let subnet = cloud.find(Kind::Port, &text(&port)).unwrap()["fixed_ips"][0]["subnet_id"].take();
     let disk = json!({
         "source_type": "image", "destination_type": "volume", "uuid": image, "volume_size": 2, "boot_index": 0,
         "delete_on_termination": false,
@@ -84,7 +85,7 @@ fn the_first_plan_after_a_move_replaces_and_detaches_nothing() {
     let address = old.address_on(&server);
     old.record_one(
         "networking_port_v2.db",
-        json!({ "id": port, "binding": [{ "vnic_type": "normal" }], "extra_dhcp_option": [] }),
+        json!({ "id": port, "fixed_ip": [{ "subnet_id": subnet, "ip_address": "" }], "binding": [{ "vnic_type": "normal" }], "extra_dhcp_option": [] }),
     );
     old.record_one("compute_floatingip_v2.db", json!({ "id": address, "pool": "public", "instance_id": server }));
     old.record_one("compute_instance_v2.db", json!({
@@ -94,7 +95,10 @@ fn the_first_plan_after_a_move_replaces_and_detaches_nothing() {
         "network": [{ "uuid": network, "port": port, "floating_ip": "" }, { "uuid": network, "port": "", "floating_ip": "" }],
     }));
     let resources = r#"
-resource "steady_port" "db" { network_id = data.steady_network.private.id }
+resource "steady_port" "db" {
+  network_id = data.steady_network.private.id
+  fixed_ips  = [{ subnet_id = SUBNET }]
+}
 resource "steady_server" "db" {
   name        = "db"
   flavor      = local.flavor
@@ -111,7 +115,7 @@ data "steady_network" "private" { name = "private" }
         ("compute_floatingip_v2.db", "address.db"),
         ("compute_instance_v2.db", "server.db"),
     ];
-    let config = resources.to_owned() + &moves.map(|(from, to)| moved(from, to)).concat();
+    let config = resources.replace("SUBNET", &subnet.to_string()) + &moves.map(|(from, to)| moved(from, to)).concat();
     let terraform = old.workspace(Cli::Terraform);
     cloud.forget_requests();
 
