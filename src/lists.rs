@@ -3,11 +3,10 @@
 use std::marker::PhantomData;
 
 use async_trait::async_trait;
-use tf_provider::Diagnostics;
 
 use crate::{
     data_sources::{AddressFilter, ServerFilter, observe_all},
-    engine::{Described, Dynamic, List, Listed, Model, Schema},
+    engine::{Described, Diagnostics, Dynamic, List, Listed, Model, Schema},
     error::Result,
     lifecycle::{READ_TIME, Record, Resource, State, observe, report},
     openstack::{Api, Cloud, address::Address, server::Server},

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use tf_provider::Diagnostics;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     actions::{self, action},
     data_sources::{self, data_source},
-    engine::{Dynamic, Model, Provider, Registry, model, optional, rules},
+    engine::{Diagnostics, Dynamic, Model, Provider, Registry, model, optional, rules},
     lifecycle::{Registered, report},
     lists::list,
     openstack::{Cloud, Options, stamp},

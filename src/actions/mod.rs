@@ -6,13 +6,12 @@ mod rebuild;
 use std::{marker::PhantomData, time::Duration};
 
 use async_trait::async_trait;
-use tf_provider::Diagnostics;
 
 pub use power::{Reboot, Start, Stop};
 pub use rebuild::Rebuild;
 
 use crate::{
-    engine::{Action, Described, Dynamic, Model, Progress, model, optional, required, rules},
+    engine::{Action, Described, Diagnostics, Dynamic, Model, Progress, model, optional, required, rules},
     error::{ErrorKind, Result},
     lifecycle::{duration, known, parse_duration, report},
     openstack::{Api, Cloud, Id, server::Server},

@@ -8,14 +8,15 @@ use std::marker::PhantomData;
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
-use tf_provider::Diagnostics;
 
 pub use addresses::{AddressFilter, AddressLookup, AddressesLookup};
 pub use catalogue::{FlavorLookup, ImageLookup, NetworkLookup};
 pub use servers::{ServerFilter, ServerLookup, ServersLookup};
 
 use crate::{
-    engine::{self, Attribute, DataSource, Described, Dynamic, Model, Schema, Value, model, optional, rules},
+    engine::{
+        self, Attribute, DataSource, Described, Diagnostics, Dynamic, Model, Schema, Value, model, optional, rules,
+    },
     error::{Error, Result},
     lifecycle::{READ_TIME, report},
     openstack::{Api, Cloud, Kind},

@@ -1,5 +1,6 @@
 //! Values, schemas, validation and planning. Knows neither the wire protocol nor OpenStack.
 
+mod diagnostics;
 mod dynamic;
 mod model;
 mod plan;
@@ -10,9 +11,10 @@ mod validate;
 
 use std::{collections::BTreeMap, sync::OnceLock};
 
-use tf_provider::{AttributePath, Diagnostics};
+use tf_provider::AttributePath;
 use tokio_util::sync::CancellationToken;
 
+pub use diagnostics::Diagnostics;
 pub use dynamic::Dynamic;
 pub(crate) use model::model;
 pub use model::{Field, Model};

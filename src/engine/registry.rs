@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use tf_provider::Diagnostics;
 use tokio_util::sync::CancellationToken;
 
-use super::{Dynamic, Plan, Schema};
+use super::{Diagnostics, Dynamic, Plan, Schema};
 
 pub trait Provider: 'static {
     /// What the provider block turns into, and every call is given.

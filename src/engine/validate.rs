@@ -1,8 +1,8 @@
 //! Checks a configuration against its schema's rules.
 
-use tf_provider::{AttributePath, Diagnostics};
+use tf_provider::AttributePath;
 
-use super::{Attribute, Dynamic, Schema, Type};
+use super::{Attribute, Diagnostics, Dynamic, Schema, Type};
 
 /// Below this, a float holds every whole number exactly.
 const INTEGER_LIMIT: f64 = 1e15;

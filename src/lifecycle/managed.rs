@@ -3,7 +3,6 @@
 use std::{marker::PhantomData, time::Duration};
 
 use async_trait::async_trait;
-use tf_provider::Diagnostics;
 
 use super::{
     Counterpart, Record, Resource, State, moving,
@@ -12,7 +11,7 @@ use super::{
     report,
 };
 use crate::{
-    engine::{self, Dynamic, Model, Plan},
+    engine::{self, Diagnostics, Dynamic, Model, Plan},
     error::{Error, ErrorKind},
     openstack::{Api, Cloud, Kind},
 };

@@ -1,8 +1,11 @@
 //! Turns an error into what Terraform shows.
 
-use tf_provider::{AttributePath, Diagnostics};
+use tf_provider::AttributePath;
 
-use crate::error::{Error, ErrorKind};
+use crate::{
+    engine::Diagnostics,
+    error::{Error, ErrorKind},
+};
 
 /// `doing` completes "… while".
 pub fn report(error: Error, doing: &str, diagnostics: &mut Diagnostics) {

@@ -1,11 +1,11 @@
 //! Values, paths and diagnostics, to and from the wire.
 
 use rmpv::Value as Packed;
-use tf_provider::{AttributePath, AttributePathStep, Diagnostic, Diagnostics};
+use tf_provider::{AttributePath, AttributePathStep, Diagnostic};
 use tonic::Status;
 
 use super::wire::{self, diagnostic::Severity, path::step::Selector};
-use crate::engine::Dynamic;
+use crate::engine::{Diagnostics, Dynamic};
 
 /// Far deeper than any schema nests.
 const DEEPEST: usize = 64;

@@ -7,7 +7,6 @@ use futures::{
     channel::mpsc,
     stream::{self, BoxStream},
 };
-use tf_provider::Diagnostics;
 use tonic::{Request, Response, Result};
 
 use super::{
@@ -18,7 +17,7 @@ use super::{
         action_event::{self, Event},
     },
 };
-use crate::engine::{Dynamic, Engine, Listed, Provider};
+use crate::engine::{Diagnostics, Dynamic, Engine, Listed, Provider};
 
 pub struct Service<P: Provider>(Arc<Engine<P>>);
 

@@ -24,3 +24,11 @@ fn a_number_that_no_float_holds_exactly_is_checked_like_any_other() {
     terraform.config(r#"resource "steady_address" "spare" {}"#).provider("requests_per_second = 0.01");
     terraform.plan_fails().says(&["got 0.01"]);
 }
+
+#[test]
+fn a_message_holds_no_backtrace_whatever_the_environment_says() {
+    let cloud = Cloud::stock();
+    let mut terraform = cloud.terraform();
+    terraform.env("RUST_BACKTRACE", "1").config(r#"resource "steady_volume" "data" { size = 0 }"#);
+    terraform.plan_fails().says(&["got 0"]).never_says(&["steady::"]);
+}

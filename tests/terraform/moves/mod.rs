@@ -82,7 +82,7 @@ fn the_first_plan_after_a_move_replaces_and_detaches_nothing() {
     let networks = json!([{ "port": port }, { "uuid": network }]);
     let server =
         old.server(json!({ "server": { "name": "db", "networks": networks, "block_device_mapping_v2": [disk] } }));
-    let address = old.address_on(&server);
+    let address = old.address_on(&port);
     old.record_one(
         "networking_port_v2.db",
         json!({ "id": port, "fixed_ip": [{ "subnet_id": subnet, "ip_address": "" }], "binding": [{ "vnic_type": "normal" }], "extra_dhcp_option": [] }),

@@ -60,11 +60,9 @@ impl<'a> OldState<'a> {
         eventually(status, || self.cloud.find(kind, &text(id)).unwrap()["status"] == status);
     }
 
-    /// A public address on the server's first port.
-    pub fn address_on(&self, server: &Value) -> Value {
-        let ports = self.cloud.api.get(Service::Network, &format!("/ports?device_id={}", text(server)));
+    pub fn address_on(&self, port: &Value) -> Value {
         let public = self.id_of(Service::Network, "networks", "public");
-        self.neutron("floatingip", json!({ "floating_network_id": public, "port_id": ports["ports"][0]["id"] }))
+        self.neutron("floatingip", json!({ "floating_network_id": public, "port_id": port }))
     }
 
     /// Terraform wants some program for each provider in the state, though a move never calls the old one. So Steady

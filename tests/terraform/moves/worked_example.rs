@@ -39,7 +39,8 @@ fn before(cloud: &Cloud) -> OldState<'_> {
         },
         "os:scheduler_hints": { "group": apart },
     }));
-    let address = old.address_on(&server);
+    let ports = cloud.api.get(Service::Network, &format!("/ports?device_id={}", text(&server)));
+    let address = old.address_on(&ports["ports"][0]["id"]);
     let volume =
         old.make(Service::Volume, "/volumes", "volume", json!({ "name": cloud.name("web-0-data"), "size": 1 }));
     old.wait_for(Kind::Volume, &volume, "available");
