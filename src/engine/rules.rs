@@ -11,6 +11,8 @@ type Check = dyn Fn(&Dynamic) -> Result<(), String> + Send + Sync;
 pub struct Rule {
     /// Completes the sentence "The value must …".
     pub demand: String,
+    /// Set if the rule is about each element or key, and not the whole.
+    pub each: Option<&'static str>,
     check: Arc<Check>,
 }
 
@@ -19,7 +21,7 @@ impl Rule {
         demand: impl Into<String>,
         check: impl Fn(&Dynamic) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
-        Self { demand: demand.into(), check: Arc::new(check) }
+        Self { demand: demand.into(), each: None, check: Arc::new(check) }
     }
 
     /// A rule for text, whose error quotes the text.
@@ -36,24 +38,22 @@ impl Rule {
 
     /// Applies this rule to each element of a collection.
     pub fn for_each_element(self) -> Self {
-        Self::new(format!("have only elements that {}", self.plural_demand()), move |value| match value {
+        let rule = Self::new(self.demand.clone(), move |value| match value {
             Dynamic::List(items) => items.iter().try_for_each(|item| self.check(item)),
             Dynamic::Map(entries) => entries
                 .iter()
                 .try_for_each(|(key, value)| self.check(value).map_err(|reason| format!("{reason} for {key:?}"))),
             _ => Ok(()),
-        })
+        });
+        Self { each: Some("element"), ..rule }
     }
 
     pub fn for_each_key(self) -> Self {
-        Self::new(format!("have only keys that {}", self.plural_demand()), move |value| match value {
+        let rule = Self::new(self.demand.clone(), move |value| match value {
             Dynamic::Map(entries) => entries.keys().try_for_each(|key| self.check(&key.as_str().into())),
             _ => Ok(()),
-        })
-    }
-
-    fn plural_demand(&self) -> String {
-        self.demand.strip_prefix("be ").map_or_else(|| self.demand.clone(), |rest| format!("are {rest}"))
+        });
+        Self { each: Some("key"), ..rule }
     }
 }
 

@@ -29,14 +29,16 @@ fn validate_object(attributes: &[Attribute], object: &Dynamic, parent: &Attribut
     for attribute in attributes.iter().filter(|attribute| is_set(attribute.name)) {
         let (name, value) = (attribute.name, object.get(attribute.name));
         let path = parent.clone().attribute(name);
-        let mut refuse = |problem: String| {
-            diagnostics.error(format!("Invalid {name}"), format!("`{name}` must {problem}."), path.clone());
+        let mut refuse_each = |each: Option<&str>, problem: String| {
+            let each = each.map(|part| format!("Each {part} of ")).unwrap_or_default();
+            diagnostics.error(format!("Invalid {name}"), format!("{each}`{name}` must {problem}."), path.clone());
         };
         for rule in &attribute.rules {
             if let Err(reason) = rule.check(value) {
-                refuse(format!("{}; {reason}", rule.demand));
+                refuse_each(rule.each, format!("{}; {reason}", rule.demand));
             }
         }
+        let mut refuse = |problem| refuse_each(None, problem);
         if let Some(other) = attribute.conflicts.iter().find(|other| is_set(other)) {
             refuse(format!("not be set together with `{other}`"));
         }

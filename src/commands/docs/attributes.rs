@@ -102,9 +102,16 @@ fn literal(value: &Dynamic) -> String {
 
 fn describe(attribute: &Attribute) -> String {
     let mut sentences = vec![attribute.description.to_owned()];
-    let demands: Vec<_> =
-        attribute.rules.iter().map(|rule| rule.demand.as_str()).filter(|demand| !demand.ends_with(NOT_EMPTY)).collect();
-    sentences.extend((!demands.is_empty()).then(|| format!("It must {}.", demands.join("; "))));
+    let rules: Vec<_> = attribute.rules.iter().filter(|rule| !rule.demand.ends_with(NOT_EMPTY)).collect();
+    for alike in rules.chunk_by(|one, next| one.each == next.each) {
+        let each = alike.first().and_then(|rule| rule.each);
+        let demands: Vec<_> = alike.iter().map(|rule| rule.demand.as_str()).collect();
+        sentences.push(format!(
+            "{} must {}.",
+            each.map_or("It".into(), |part| format!("Each {part}")),
+            demands.join("; ")
+        ));
+    }
     sentences.extend(
         (!attribute.conflicts.is_empty()).then(|| format!("Not with `{}`.", attribute.conflicts.join("` or `"))),
     );

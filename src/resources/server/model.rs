@@ -194,7 +194,7 @@ fn metadata_key() -> Rule {
 }
 
 fn tag() -> Rule {
-    Rule::text(format!("have no `,` or `/`, and do not begin with `{}`", stamp::PREFIX), |tag| {
+    Rule::text(format!("have no `,` or `/`, and not begin with `{}`", stamp::PREFIX), |tag| {
         !tag.contains([',', '/']) && !tag.starts_with(stamp::PREFIX)
     })
 }
