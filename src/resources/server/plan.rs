@@ -9,6 +9,7 @@ use crate::{
     error::Result,
     lifecycle::keep_if_respelled,
     openstack::{Api, server::VERIFY_RESIZE},
+    resources::address::check_external_network,
 };
 
 pub async fn plan(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()> {
@@ -40,11 +41,19 @@ pub async fn plan(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()>
         feasibility::check(api, prior, planned),
         networks::check(api, prior, planned, &change.config.model),
         security_groups::check(api, prior, planned),
+        check_public_network(api, planned),
     );
-    checks.0.and(checks.1).and(checks.2)?;
+    checks.0.and(checks.1).and(checks.2).and(checks.3)?;
     networks::keep_what_stays(api, change).await?;
     boot_volume::check(api, change).await?;
-    public_address::check(api, change).await
+    public_address::keep_if_respelled(api, change).await
+}
+
+async fn check_public_network(api: &Api<'_>, planned: &ServerModel) -> Result<()> {
+    if planned.public_address.contains(&true) && planned.public_address_id.is_unknown() {
+        check_external_network(api, &planned.public_network).await.map_err(|error| error.at("public_network"))?;
+    }
+    Ok(())
 }
 
 /// A host cannot be read back, so naming one for the first time, or no longer, moves nothing.

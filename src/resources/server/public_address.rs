@@ -13,7 +13,7 @@ use crate::{
         server::Server,
         stamp::{Part, Stamp},
     },
-    resources::address::{check_external_network, external_network},
+    resources::address::external_network,
 };
 
 fn is_wanted(model: &ServerModel) -> bool {
@@ -43,13 +43,12 @@ pub fn plan(change: &mut Change<ServerState>) {
     }
 }
 
-/// Also keeps the address when `public_network` is merely spelled another way.
-pub async fn check(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()> {
+/// Keeps the address when `public_network` is merely spelled another way.
+pub async fn keep_if_respelled(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()> {
     let planned = &mut change.planned.model;
     if !is_wanted(planned) || !planned.public_address_id.is_unknown() {
         return Ok(());
     }
-    check_external_network(api, &planned.public_network).await.map_err(|error| error.at("public_network"))?;
     if let Some(prior) = &change.prior
         && !planned.public_network.is_unknown()
         && let Some(held) = find(api, &mut prior.model.clone()).await?
