@@ -8,6 +8,7 @@ use crate::sandbox::settings::Settings;
 
 pub const MEMBER_NAME: &str = "demo";
 pub const PASSWORD: &str = "sandbox";
+pub const CREDENTIAL_SECRET: &str = "sandbox-credential-secret";
 pub const CLOUDS_YAML_HEADER: &str = "# Written by the Steady sandbox, which replaces this file each time it starts.\n";
 
 /// A user or a project.
@@ -66,7 +67,8 @@ pub fn clouds_yaml(url: &str) -> String {
         ];
         entry(name, "password", &auth)
     };
-    let credential = [("application_credential_id", CREDENTIAL.id), ("application_credential_secret", PASSWORD)];
+    let credential =
+        [("application_credential_id", CREDENTIAL.id), ("application_credential_secret", CREDENTIAL_SECRET)];
     [
         format!("{CLOUDS_YAML_HEADER}clouds:\n"),
         by_password("sandbox", MEMBER, DEMO),

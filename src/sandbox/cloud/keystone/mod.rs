@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use self::directory::{ADMIN, CREDENTIAL, DEMO, Entity, MEMBER, USERS};
+use self::directory::{ADMIN, CREDENTIAL, CREDENTIAL_SECRET, DEMO, Entity, MEMBER, USERS};
 pub use self::directory::{CLOUDS_YAML_HEADER, MEMBER_NAME, OPERATOR, PASSWORD, PROJECTS, clouds_yaml};
 use super::call::json_body;
 use super::refusal::{Refusal, Result, refuse};
@@ -125,7 +125,7 @@ impl Keystone {
                 if !proof.given("id").map_or(by_name, |id| id == CREDENTIAL.id) {
                     refuse!(404, "Could not find Application Credential: {}.", proof.text("id"));
                 }
-                Some(MEMBER).filter(|_| proof["secret"] == PASSWORD)
+                Some(MEMBER).filter(|_| proof["secret"] == CREDENTIAL_SECRET)
             }
             "token" => {
                 let Some(parent) = self.valid(proof.text("id"), now) else {
