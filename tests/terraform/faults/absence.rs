@@ -54,7 +54,7 @@ fn under_another_project_or_region_a_read_fails_and_says_so() {
     for provider in [r#"cloud = "sandbox-other""#, "cloud = \"sandbox\"\nregion = \"RegionTwo\""] {
         terraform.provider(provider);
         for command in [&["refresh"][..], &["destroy", "-auto-approve", "-refresh=false"]] {
-            terraform.run(command).failed().says(&["The state has this resource in project", "OS_CLOUD"]);
+            terraform.run(command).failed().says(&["but the provider is signed in to project", "OS_CLOUD"]);
             assert_eq!(terraform.instances(), before);
         }
     }
