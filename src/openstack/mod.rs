@@ -27,6 +27,7 @@ pub mod stamp;
 pub mod subnet;
 pub mod volume;
 pub mod volume_attachment;
+pub mod volume_snapshot;
 pub mod volume_type;
 
 pub use call::Call;

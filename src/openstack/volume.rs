@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{
     Api, Call, Collection, Id, Kind, Origin, Service, holders::held_by, image::Image, kind::utc, server::Server,
-    stamp::Stamp,
+    stamp::Stamp, volume_snapshot::Snapshot,
 };
 use crate::{
     client::Occupancy,
@@ -20,20 +20,22 @@ use crate::{
 pub const AVAILABLE: Status = Status::named("available");
 pub const IN_USE: Status = Status::named("in-use");
 pub const DETACHING: Status = Status::named("detaching");
+pub const RETYPING: Status = Status::named("retyping");
 const DELETING: Status = Status::named("deleting");
 const EXTENDING: Status = Status::named("extending");
 const BEING_MADE: [Status; 2] = [Status::named("creating"), Status::named("downloading")];
-const OTHERWISE_PASSING: [Status; 6] = [
+const OTHERWISE_PASSING: [Status; 7] = [
     Status::named("reserved"),
     Status::named("attaching"),
     DETACHING,
     Status::named("backing-up"),
-    Status::named("retyping"),
+    Status::named("restoring-backup"),
+    RETYPING,
     Status::named("uploading"),
 ];
 
 /// The metadata key that holds the stamp.
-pub const STAMP_KEY: &str = "steady:stamp";
+const STAMP_KEY: &str = "steady:stamp";
 /// The keys that are not the user's. Cinder shows two of its own once a volume has been attached.
 pub const RESERVED_KEYS: [&str; 3] = [STAMP_KEY, "attached_mode", "readonly"];
 
@@ -102,28 +104,6 @@ impl Kind for Volume {
     }
 }
 
-#[derive(Clone, Deserialize)]
-pub struct Snapshot {
-    id: Id<Self>,
-    name: Option<String>,
-    volume_id: Id<Volume>,
-    /// In GiB.
-    pub size: i64,
-}
-
-impl Kind for Snapshot {
-    const COLLECTION: Collection =
-        Collection { noun: "snapshot", path: "snapshots", one: "snapshot", many: "snapshots", ..Volume::COLLECTION };
-
-    fn id(&self) -> &Id<Self> {
-        &self.id
-    }
-
-    fn name(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-}
-
 impl Stateful for Volume {
     fn status(&self) -> &Status {
         &self.status
@@ -133,6 +113,11 @@ impl Stateful for Volume {
 impl Volume {
     pub fn image_id(&self) -> Option<&Id<Image>> {
         self.volume_image_metadata.as_ref()?.image_id.as_ref()
+    }
+
+    /// A copy shows the image of its source, not one that it was asked to copy.
+    pub fn is_copy(&self) -> bool {
+        self.snapshot_id.is_some() || self.source_volid.is_some()
     }
 
     pub fn attachment_to(&self, server: &Id<Server>) -> Option<&Attachment> {
@@ -148,7 +133,24 @@ impl Volume {
     }
 }
 
+pub fn check_growth(held: i64, asked: i64) -> Result<()> {
+    if asked < held {
+        return Err(Error::invalid(format!(
+            "The volume has {held} GiB, and a volume cannot shrink to {asked}. Set `size` to {held} or more."
+        )));
+    }
+    Ok(())
+}
+
 impl Api<'_> {
+    pub fn create_volume_call(&self, mut fields: serde_json::Value, stamp: &Stamp) -> Call<'_> {
+        fields["metadata"][STAMP_KEY] = Stamp::join("", Some(stamp)).into();
+        let copies_image = !fields["imageRef"].is_null();
+        let call = self.create_call::<Volume>(fields);
+        // The image of a server that boots from a volume only points to a snapshot. Older versions copy its 0 bytes.
+        if copies_image { call.volume_version("3.46") } else { call }
+    }
+
     pub async fn wait_until_available(&self, id: &Id<Volume>) -> Result<Volume> {
         Wait::on(id.labelled(), &self.deadline, || self.get(id))
             .just_created()
@@ -230,11 +232,11 @@ impl Api<'_> {
         let servers = self.existing(id).await?.attachments.into_iter().filter_map(|attachment| attachment.server_id);
         let snapshots: Vec<Snapshot> = self.list(vec![("volume_id", id.to_string())]).await?;
         let snapshots = snapshots.iter().filter(|snapshot| snapshot.volume_id == *id);
-        Ok(servers.map(|server| server.labelled()).chain(snapshots.map(|snapshot| snapshot.id.labelled())).collect())
+        Ok(servers.map(|server| server.labelled()).chain(snapshots.map(|snapshot| snapshot.id().labelled())).collect())
     }
 
     /// Cinder refuses a volume in a passing status with a plain 400.
-    fn volume_write<'a>(&'a self, method: Method, id: &'a Id<Volume>, beneath: &[&str]) -> Call<'a> {
+    pub(super) fn volume_write<'a>(&'a self, method: Method, id: &'a Id<Volume>, beneath: &[&str]) -> Call<'a> {
         self.call_on(method, id, beneath).busy_if(400, move || async move {
             Ok(if self.get(id).await?.is_some_and(|volume| volume.is_passing()) {
                 Occupancy::Busy

@@ -14,9 +14,9 @@ use crate::{
     lifecycle::{self, Resource, State, foresee, keep_if_respelled, known, respell},
     openstack::{
         Api, Id,
-        image::Image,
-        stamp::Stamp,
-        volume::{RESERVED_KEYS, STAMP_KEY, Snapshot, Volume},
+        image::{BOOTABLE, Image},
+        volume::{RESERVED_KEYS, Volume, check_growth},
+        volume_snapshot::Snapshot,
         volume_type::VolumeType,
     },
 };
@@ -36,8 +36,9 @@ model! {
             .rule(rules::characters(1..=255).for_each_key())
             .rule(not_reserved().for_each_key())
             .rule(rules::characters(0..=255).for_each_element()),
-        /// Name or id of its type. Left out, the cloud's default.
-        volume_type: String = at_birth(),
+        /// Name or id of its type. Left out, the cloud's default. It changes in place, and Cinder moves the data if
+        /// need be, which may take a longer `timeouts.update`.
+        volume_type: String = optional().or_computed().rule(rules::not_empty()),
         /// Cinder's availability zone. Left out, the cloud chooses.
         availability_zone: String = at_birth(),
         /// Name or id of the image to copy. A cloud that renames, hides or republishes it replaces nothing.
@@ -70,11 +71,13 @@ async fn check_fits(api: &Api<'_>, config: &VolumeModel) -> Result<()> {
     let least = match (&config.snapshot_id, &config.source_volume_id) {
         (Value::Value(id), _) => Some(api.existing(id).await.map_err(|error| error.at("snapshot_id"))?.size),
         (_, Value::Value(id)) => Some(api.existing(id).await.map_err(|error| error.at("source_volume_id"))?.size),
-        _ => foresee::<Image>(api, &config.image)
-            .await
-            .map_err(|error| error.at("image"))?
-            .as_option()
-            .and_then(|image| image.min_disk),
+        _ => match foresee::<Image>(api, &config.image).await.map_err(|error| error.at("image"))?.as_option() {
+            Some(image) if image.status != BOOTABLE => {
+                let message = format!("Image {} is {}, so nothing can copy it.", image.id, image.status);
+                return Err(Error::invalid(message).at("image"));
+            }
+            image => image.and_then(|image| image.min_disk),
+        },
     };
     match (config.size, least) {
         (Value::Value(size), Some(least)) if size < least => {
@@ -84,19 +87,14 @@ async fn check_fits(api: &Api<'_>, config: &VolumeModel) -> Result<()> {
     }
 }
 
-/// Calls off a replacement for a type or a zone that the volume has by now, or has under another spelling.
-async fn keep_if_already_so(api: &Api<'_>, change: &mut Change<State<VolumeModel>>) -> Result<()> {
-    let id = change.prior.as_ref().and_then(|prior| prior.record.id::<Volume>());
-    let Some(id) = id.filter(|_| !change.replacing.is_empty()) else { return Ok(()) };
-    let (Some(volume), planned) = (api.get(&id).await?, &change.planned.model) else { return Ok(()) };
-    if planned.availability_zone == volume.availability_zone.into() {
+/// Calls off a replacement for a zone that an operator has moved the volume to.
+async fn keep_if_moved_there(api: &Api<'_>, change: &mut Change<State<VolumeModel>>) -> Result<()> {
+    if change.replacing.contains("availability_zone")
+        && let Some(id) = change.prior.as_ref().and_then(|prior| prior.record.id::<Volume>())
+        && let Some(volume) = api.get(&id).await?
+        && change.planned.model.availability_zone == volume.availability_zone.into()
+    {
         change.replacing.remove("availability_zone");
-    }
-    if change.replacing.contains("volume_type") {
-        let wanted = foresee::<VolumeType>(api, &planned.volume_type).await.map_err(|error| error.at("volume_type"))?;
-        if wanted.map(|wanted| wanted.name) == volume.volume_type.into() {
-            change.replacing.remove("volume_type");
-        }
     }
     Ok(())
 }
@@ -111,20 +109,16 @@ impl Resource for VolumeResource {
     type Object = Volume;
 
     async fn plan(api: &Api<'_>, change: &mut Change<State<VolumeModel>>) -> Result<()> {
-        let Some(held) = change.prior.as_ref().map(|prior| prior.model.size) else {
-            foresee::<VolumeType>(api, &change.config.model.volume_type)
-                .await
-                .map_err(|error| error.at("volume_type"))?;
-            return check_fits(api, &change.config.model).await;
-        };
+        let (prior, planned) = (change.prior.as_ref().map(|prior| &prior.model), &change.planned.model);
+        if prior.is_none_or(|prior| prior.volume_type != planned.volume_type) {
+            foresee::<VolumeType>(api, &planned.volume_type).await.map_err(|error| error.at("volume_type"))?;
+        }
+        let Some(held) = prior.map(|prior| prior.size) else { return check_fits(api, &change.config.model).await };
         keep_if_respelled(api, change, "image", |state| (&state.model.image, &state.model.image_id)).await?;
-        keep_if_already_so(api, change).await?;
+        keep_if_moved_there(api, change).await?;
         match (held, change.planned.model.size) {
-            (Value::Value(held), Value::Value(asked)) if asked < held && change.replacing.is_empty() => {
-                Err(Error::invalid(format!(
-                    "The volume has {held} GiB, and a volume cannot shrink to {asked}. Set `size` to {held} or more."
-                ))
-                .at("size"))
+            (Value::Value(held), Value::Value(asked)) if change.replacing.is_empty() => {
+                check_growth(held, asked).map_err(|error| error.at("size"))
             }
             _ => Ok(()),
         }
@@ -135,19 +129,18 @@ impl Resource for VolumeResource {
         if let Some(image) = planned.image.as_ref_option() {
             planned.image_id = api.resolve::<Image>(image).await.map_err(|error| error.at("image"))?.id.into();
         }
-        let mut metadata = known(&planned.metadata)?.clone();
-        metadata.insert(STAMP_KEY.into(), Stamp::join("", Some(&state.record.stamp(api)?)));
-        let call = api.create_call::<Volume>(json!({
+        let fields = json!({
             "size": known(&planned.size)?,
             "name": known(&planned.name)?,
             "description": known(&planned.description)?,
-            "metadata": metadata,
+            "metadata": known(&planned.metadata)?,
             "volume_type": planned.volume_type.as_ref_option(),
             "availability_zone": planned.availability_zone.as_ref_option(),
             "imageRef": planned.image_id.as_ref_option(),
             "snapshot_id": planned.snapshot_id.as_ref_option(),
             "source_volid": planned.source_volume_id.as_ref_option(),
-        }));
+        });
+        let call = api.create_volume_call(fields, &state.record.stamp(api)?);
         let volume = lifecycle::create::<Self>(api, state, call).await?;
         Self::absorb(api, volume, state).await
     }
@@ -158,13 +151,16 @@ impl Resource for VolumeResource {
 
     async fn absorb(api: &Api<'_>, volume: Volume, state: &mut State<VolumeModel>) -> Result<()> {
         let model = &mut state.model;
-        // A copy inherits the image of its source.
-        let is_copy = volume.snapshot_id.is_some() || volume.source_volid.is_some();
         match volume.image_id() {
-            Some(image) if !is_copy && !model.image.is_value() => {
+            Some(image) if !volume.is_copy() && !model.image.is_value() => {
                 respell(api, &mut model.image, &mut model.image_id, image).await?
             }
             image => fill(&mut model.image_id, image.cloned()),
+        }
+        if let Some(text) = model.volume_type.as_ref_option()
+            && api.has_other_type(&volume, text).await?
+        {
+            model.volume_type = Value::Null;
         }
         model.metadata = volume.users_metadata().into();
         model.size = volume.size.into();
@@ -185,6 +181,11 @@ impl Resource for VolumeResource {
     ) -> Result<()> {
         api.label_volume(&volume, known(&planned.name)?, known(&planned.description)?, known(&planned.metadata)?)
             .await?;
+        if let Some(text) = planned.volume_type.as_ref_option().filter(|text| !state.model.volume_type.contains(*text))
+        {
+            api.retype_volume(&volume.id, text).await.map_err(|error| error.at("volume_type"))?;
+            state.model.volume_type = planned.volume_type.clone();
+        }
         let size = *known(&planned.size)?;
         if size > volume.size {
             api.grow_volume(&volume.id, size).await?;
@@ -198,7 +199,7 @@ impl Resource for VolumeResource {
     }
 }
 
-/// Reads an argument only once. An operator may move or retype a volume, and that must not plan away its data.
+/// Reads an argument only once. An operator may move a volume, and that must not plan away its data.
 fn fill<T>(held: &mut Value<T>, shown: Option<T>) {
     if !held.is_value() {
         *held = shown.into();

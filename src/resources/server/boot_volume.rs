@@ -4,7 +4,6 @@
 
 use serde_json::json;
 use tf_provider::AttributePath;
-use uuid::Uuid;
 
 use super::{
     ServerModel, ServerState,
@@ -13,12 +12,12 @@ use super::{
 use crate::{
     engine::{Change, Value},
     error::{Error, Result},
-    lifecycle::{create_part, known, respell},
+    lifecycle::{create_part, foresee, known, respell},
     openstack::{
         Api, Id, Kind,
         server::Server,
-        stamp::{Part, Stamp},
-        volume::{STAMP_KEY, Volume},
+        stamp::Part,
+        volume::{Volume, check_growth},
         volume_type::VolumeType,
     },
 };
@@ -87,13 +86,8 @@ pub async fn check(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()
     if !change.replacing.is_empty() {
         return Ok(());
     }
-    if let (Value::Value(held), Value::Value(asked)) = (before.size, after.size)
-        && asked < held
-    {
-        let message = format!(
-            "The boot volume has {held} GiB, and a volume cannot shrink to {asked}. Set `size` to {held} or more."
-        );
-        return Err(Error::invalid(message).at_path(field("size")));
+    if let (Value::Value(held), Value::Value(asked)) = (before.size, after.size) {
+        check_growth(held, asked).map_err(|error| error.at_path(field("size")))?;
     }
     if after.delete_on_termination.is_value() && after.delete_on_termination != before.delete_on_termination {
         api.require_changeable_termination().await.map_err(|error| error.at_path(field("delete_on_termination")))?;
@@ -102,18 +96,13 @@ pub async fn check(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()
 }
 
 async fn has_type(api: &Api<'_>, id: &Value<Id<Volume>>, wanted: &Value<String>) -> Result<bool> {
-    let (Value::Value(id), Value::Value(wanted)) = (id, wanted) else { return Ok(false) };
-    is_of_type(api, &api.existing(id).await?, wanted).await
-}
-
-/// Cinder takes a type's id, or its name, and shows the name.
-async fn is_of_type(api: &Api<'_>, volume: &Volume, text: &str) -> Result<bool> {
-    let is_named = |name: &str| volume.volume_type.as_deref() == Some(name);
-    if is_named(text) || Uuid::try_parse(text).is_err() {
-        return Ok(is_named(text));
+    let (Value::Value(id), Value::Value(text)) = (id, wanted) else { return Ok(false) };
+    let volume = api.existing(id).await?;
+    if volume.shows_type(text) {
+        return Ok(true);
     }
-    // A type that has since been hidden from the project is no reason to replace a server.
-    Ok(api.look_up_id::<VolumeType>(text).await?.is_none_or(|found| is_named(&found.name)))
+    let wanted = foresee::<VolumeType>(api, wanted).await.map_err(|error| error.at_path(field("type")))?;
+    Ok(wanted.iter().any(|wanted| volume.shows_type(&wanted.name)))
 }
 
 /// Makes the volume if need be, and gives the root disk for the server's create request.
@@ -142,15 +131,14 @@ async fn make(api: &Api<'_>, wanted: &BootVolume, state: &mut ServerState) -> Re
         Some(zone) if api.has_volume_zone(zone).await? => Some(zone),
         _ => None,
     };
-    let call = api.create_call::<Volume>(json!({
+    let fields = json!({
         "name": known(&model.name)?,
         "size": known(&wanted.size)?,
         "volume_type": wanted.r#type.as_ref_option(),
         "imageRef": known(&model.image_id)?,
         "availability_zone": zone,
-        "metadata": { STAMP_KEY: Stamp::join("", Some(&stamp)) },
-    }));
-    create_part(api, &mut state.record, Part::BootVolume, call).await
+    });
+    create_part(api, &mut state.record, Part::BootVolume, api.create_volume_call(fields, &stamp)).await
 }
 
 pub async fn update(api: &Api<'_>, server: Server, planned: &ServerModel, prior: &ServerModel) -> Result<Server> {
@@ -184,13 +172,15 @@ pub async fn absorb(api: &Api<'_>, server: &Server, model: &mut ServerModel) -> 
             shown.size = volume.size.into();
             // Left out, the type is not watched.
             let is_outdated = match shown.r#type.as_ref_option() {
-                Some(text) => !is_of_type(api, &volume, text).await?,
+                Some(text) => api.has_other_type(&volume, text).await?,
                 None => is_import,
             };
             if is_outdated {
                 shown.r#type = volume.volume_type.clone().into();
             }
-            respell(api, &mut model.image, &mut model.image_id, image).await?;
+            if is_import || !volume.is_copy() {
+                respell(api, &mut model.image, &mut model.image_id, image).await?;
+            }
         }
         None if !is_import && shown.id.is_null() => shown.size = volume.size.into(),
         image => (shown.id, model.image_id) = (volume.id.clone().into(), image.cloned().into()),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{SERVER, update_in_place};
-use crate::support::{Cloud, Kind, Service, text};
+use crate::support::{Cloud, Kind, Service, eventually, text};
 
 const ATTACHED: &str = r#"
 resource "steady_volume" "data" {
@@ -39,15 +39,78 @@ fn an_attachment_finishes_only_when_the_volume_is_attached_to_that_server() {
     assert_eq!(cloud.made(Kind::Volume)[0]["attachments"][0]["server_id"], terraform.id("steady_server.web"));
 }
 
+fn typed(text: &str) -> String {
+    format!("resource \"steady_volume\" \"data\" {{\nsize = 1\nvolume_type = {text:?}\n}}")
+}
+
+fn snapshot_of(cloud: &Cloud, volume: &str) -> String {
+    let snapshot = json!({ "snapshot": { "volume_id": volume } });
+    let id = text(&cloud.api.post(Service::Volume, "/snapshots", snapshot)["snapshot"]["id"]);
+    eventually("the snapshot is made", || {
+        cloud.api.get(Service::Volume, &format!("/snapshots/{id}"))["snapshot"]["status"] == "available"
+    });
+    id
+}
+
 #[test]
-fn another_spelling_of_its_type_keeps_a_volume_and_another_type_replaces_it() {
+fn a_volume_changes_its_type_in_place_once_even_if_the_reply_is_lost_and_drift_is_undone() {
     let cloud = Cloud::stock();
     let terraform = cloud.terraform();
-    let typed = |text: &str| format!("resource \"steady_volume\" \"data\" {{\nsize = 1\nvolume_type = {text:?}\n}}");
+    let (retypes, shown) = (|| cloud.requests("POST .*/action$").len(), || cloud.made(Kind::Volume).remove(0));
     terraform.config(&typed("fast")).apply();
     let id = text(&cloud.api.get(Service::Volume, "/types/fast")["volume_type"]["id"]);
     update_in_place(&terraform, &typed(&id), &["steady_volume.data"]);
-    assert_eq!(terraform.config(&typed("__DEFAULT__")).plan(), ["replace steady_volume.data"]);
+    assert_eq!(retypes(), 0);
+
+    cloud.fault(json!({ "path": "/action$", "drop": "after" }));
+    update_in_place(&terraform, &typed("__DEFAULT__"), &["steady_volume.data"]);
+    assert_eq!((retypes(), shown()["volume_type"].take()), (1, json!("__DEFAULT__")));
+
+    let retype = json!({ "os-retype": { "new_type": "fast", "migration_policy": "on-demand" } });
+    cloud.api.post(Service::Volume, &format!("/volumes/{}/action", terraform.id("steady_volume.data")), retype);
+    eventually("it has been retyped", || shown()["volume_type"] == "fast");
+    update_in_place(&terraform, &typed("__DEFAULT__"), &["steady_volume.data"]);
+    assert_eq!(shown()["volume_type"], "__DEFAULT__");
+    terraform.config(&typed("slow")).plan_fails().points_at("volume_type");
+}
+
+#[test]
+fn a_type_that_cinder_cannot_give_is_an_error_that_keeps_the_volume() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&typed("fast")).apply();
+    snapshot_of(&cloud, &terraform.id("steady_volume.data"));
+    terraform.config(&typed("__DEFAULT__")).apply_fails().says(&["could not give", "snapshots"]);
+    terraform.config(&typed("fast")).assert_no_changes();
+}
+
+#[test]
+fn renaming_a_type_in_the_cloud_changes_no_volume_and_replaces_no_server() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    let server = SERVER.replace("# server", "boot_volume = { size = 1, type = \"fast\" }");
+    terraform.config(&(server + &typed("fast"))).apply();
+    let renamed = json!({
+        "/volume/volume_type": "quick", "/volumes/*/volume_type": "quick", "/volume_types/1/name": "quick",
+    });
+    cloud.fault(json!({ "method": "GET", "path": "^/volume/", "times": 0, "edit": { "set": renamed } }));
+    terraform.assert_no_changes();
+}
+
+#[test]
+fn an_image_of_a_server_that_boots_from_a_volume_gives_that_volumes_contents() {
+    let cloud = Cloud::stock();
+    let snapshot = snapshot_of(&cloud, &cloud.add_bootable_volume("golden"));
+    let disks = json!([{ "source_type": "snapshot", "boot_index": 0, "snapshot_id": snapshot }]);
+    let image = json!({ "name": "golden", "block_device_mapping": disks.to_string() });
+    let image = text(&cloud.api.post(Service::Image, "/images", image)["id"]);
+    cloud.api.put(Service::Image, &format!("/images/{image}/file"), json!(""));
+
+    let terraform = cloud.terraform();
+    let server = SERVER.replace("local.image", "\"golden\"").replace("# server", "boot_volume = { size = 1 }");
+    terraform.config(&(server + "resource \"steady_volume\" \"data\" {\nsize = 1\nimage = \"golden\"\n}")).apply();
+    terraform.assert_no_changes();
+    assert_eq!(cloud.made(Kind::Volume).iter().filter(|volume| volume["snapshot_id"] == snapshot).count(), 2);
 }
 
 #[test]
@@ -64,9 +127,9 @@ mod any_cloud {
 
     use serde_json::json;
 
-    use super::ATTACHED;
+    use super::{ATTACHED, snapshot_of};
     use crate::around::{SERVER, update_in_place};
-    use crate::support::{Cloud, Kind, Service, eventually, text};
+    use crate::support::{Cloud, Kind, Service, text};
 
     #[test]
     fn several_volumes_attach_at_once_grow_in_place_and_never_shrink() {
@@ -109,12 +172,7 @@ mod any_cloud {
         let image = terraform.attributes("steady_volume.base")["image_id"].take();
         update_in_place(&terraform, &volume("base", &format!("image = {image}")), &["steady_volume.base"]);
 
-        let snapshot = json!({ "snapshot": { "volume_id": terraform.id("steady_volume.base") } });
-        let snapshot = text(&cloud.api.post(Service::Volume, "/snapshots", snapshot)["snapshot"]["id"]);
-        let path = format!("/snapshots/{snapshot}");
-        eventually("the snapshot is made", || {
-            cloud.api.get(Service::Volume, &path)["snapshot"]["status"] == "available"
-        });
+        let snapshot = snapshot_of(&cloud, &terraform.id("steady_volume.base"));
         let copies = [
             volume("restored", &format!("snapshot_id = {snapshot:?}")),
             volume("clone", "source_volume_id = steady_volume.base.id"),
@@ -125,7 +183,7 @@ mod any_cloud {
         assert_eq!(terraform.attributes("steady_volume.clone")["image_id"], image);
 
         let refused = terraform.run(&["destroy", "-auto-approve", "-json"]);
-        cloud.api.delete(Service::Volume, &path);
+        cloud.api.delete(Service::Volume, &format!("/snapshots/{snapshot}"));
         refused.failed().says(&["It is held by", &snapshot]);
     }
 

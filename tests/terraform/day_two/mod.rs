@@ -113,7 +113,7 @@ impl Cloud {
         id
     }
 
-    fn add_bootable_volume(&self, suffix: &str) -> String {
+    pub fn add_bootable_volume(&self, suffix: &str) -> String {
         let volume = json!({ "name": self.name(suffix), "size": 1, "imageRef": self.image_id() });
         let id = text(&self.api.post(Service::Volume, "/volumes", json!({ "volume": volume }))["volume"]["id"]);
         eventually("the volume is ready", || self.find(Kind::Volume, &id).unwrap()["status"] == "available");

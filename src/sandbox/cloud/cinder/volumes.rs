@@ -32,6 +32,7 @@ pub static VOLUME: Kind = Kind {
 
 pub fn draft(region: &Region, call: &Call, request: &Value) -> Result<Value> {
     let mut volume = VOLUME.blank(region, call, request)?;
+    let request = &with_snapshot_for_image(region, call, request);
     let source = source(region, call, request)?;
     let least = source.number("size");
     let Some(size) = request.number("size").or(least).filter(|size| *size > 0) else {
@@ -60,6 +61,19 @@ pub fn draft(region: &Region, call: &Call, request: &Value) -> Result<Value> {
         volume.set("volume_image_metadata", image.clone());
     }
     Ok(volume)
+}
+
+/// From version 3.46, an image that Nova made of a boot volume stands for that volume's snapshot.
+fn with_snapshot_for_image(region: &Region, call: &Call, request: &Value) -> Value {
+    let mut request = request.clone();
+    if call.version >= 46
+        && let Ok(image) = glance::find(region, call.caller(), request.text("imageRef"))
+        && let Ok(disks) = serde_json::from_str::<Vec<Value>>(image.text("block_device_mapping"))
+        && let Some(root) = disks.iter().find(|disk| disk["source_type"] == "snapshot" && disk["boot_index"] == 0)
+    {
+        request.merge(json!({"imageRef": null, "snapshot_id": root["snapshot_id"]}));
+    }
+    request
 }
 
 /// What a new volume inherits, in the fields of a volume.
@@ -107,6 +121,7 @@ pub fn act(region: &mut Region, call: &Call, id: &str) -> Result<Reply> {
     let (action, argument) = call.action()?;
     match action.as_str() {
         "os-extend" => extend(region, call, &volume, argument.number("new_size").unwrap_or(0)),
+        "os-retype" => retype(region, call, &volume, &argument),
         "os-set_bootable" => {
             VOLUME.set(region, id, json!({"bootable": argument.flag("bootable").to_string()}));
             Ok(Reply::empty(200))
@@ -136,6 +151,25 @@ fn extend(region: &mut Region, call: &Call, volume: &Value, size: u64) -> Result
         let is_free = region.volumes.get(&id).is_some_and(|volume| volume.list("attachments").is_empty());
         VOLUME.set(region, &id, json!({"size": size, "status": if is_free { "available" } else { "in-use" }}));
     });
+    Ok(Reply::empty(202))
+}
+
+/// The types are on backends of their own, so the data has to move. A failure shows only as the old type.
+fn retype(region: &mut Region, call: &Call, volume: &Value, request: &Value) -> Result<Reply> {
+    let (id, status) = (volume.text("id").to_owned(), volume.text("status").to_owned());
+    let (_, kind) = find_type(request.text("new_type"))?;
+    if !["available", "in-use"].contains(&status.as_str()) || volume["volume_type"] == kind {
+        refuse!(
+            400,
+            "Invalid volume: Retype needs a volume that is available or in-use, and another type than its own."
+        );
+    }
+    let mut outcome = json!({"status": status});
+    if request["migration_policy"] == "on-demand" && !has_snapshots(region, &id) {
+        outcome.set("volume_type", kind);
+    }
+    VOLUME.set(region, &id, json!({"status": "retyping"}));
+    region.after(call.settings().action_time(), move |region| VOLUME.set(region, &id, outcome));
     Ok(Reply::empty(202))
 }
 
