@@ -27,6 +27,7 @@ pub struct SecurityGroupRule {
     pub port_range_max: Option<i64>,
     pub remote_ip_prefix: Option<String>,
     pub remote_group_id: Option<Id<SecurityGroup>>,
+    pub remote_address_group_id: Option<String>,
 }
 
 impl NeutronKind for SecurityGroupRule {

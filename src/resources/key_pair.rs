@@ -21,9 +21,10 @@ model! {
     /// A key pair belongs to the user who made it, not to the project. For a colleague who applies the same state it
     /// stays as it is, with a warning.
     pub struct KeyPairModel {
-        /// The key pair's name, which is also its id.
+        /// The key pair's name, which is also its id. Only an imported one can have `@` or `.` in it.
         name: String = required().forces_replacement().rule(rules::characters(1..=255)).rule(key_name()),
-        /// One line in OpenSSH's format, such as `file("~/.ssh/id_ed25519.pub")`. White space around it is ignored.
+        /// One line in OpenSSH's format, such as `file("~/.ssh/id_ed25519.pub")`. White space around it and its
+        /// comment make no other key.
         public_key: String = required().forces_replacement().rule(public_key()),
         /// The key's MD5 fingerprint.
         fingerprint: String = computed(),
@@ -33,8 +34,8 @@ model! {
 }
 
 fn key_name() -> Rule {
-    Rule::text("have only ASCII letters, digits, `_`, `-` and inner spaces", |name| {
-        name.trim() == name && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_- ".contains(letter))
+    Rule::text("have only ASCII letters, digits, `_`, `-`, `@`, `.` and inner spaces", |name| {
+        name.trim() == name && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-@. ".contains(letter))
     })
 }
 
@@ -64,6 +65,11 @@ fn bare(key: &str) -> &str {
     key.trim_start_matches('\u{feff}').trim()
 }
 
+/// The algorithm and the data, without the comment.
+fn material(key: &str) -> Vec<String> {
+    bare(key).split_whitespace().take(2).map(Into::into).collect()
+}
+
 /// Another user's key pair is invisible, and the same name may be one of this user's own.
 async fn check_owner(api: &Api<'_>, model: &KeyPairModel) -> Result<()> {
     let user = &api.session().await?.user_id;
@@ -90,9 +96,13 @@ impl Resource for KeyPairResource {
 
     async fn plan(api: &Api<'_>, change: &mut Change<State<KeyPairModel>>) -> Result<()> {
         promise_name::<KeyPair, _>(api, change);
-        keep_if_same(change, &["public_key"], |model| Some(bare(model.public_key.as_ref_option()?).to_owned()));
+        keep_if_same(change, &["public_key"], |model| Some(material(model.public_key.as_ref_option()?)));
         match &change.prior {
             Some(prior) if !change.replacing.is_empty() => check_owner(api, &prior.model).await,
+            // Nova takes these from microversion 2.92, which Steady does not speak.
+            None if change.planned.model.name.iter().any(|name| name.contains(['@', '.'])) => {
+                Err(Error::invalid("The `name` of a new key pair must have no `@` or `.`.").at("name"))
+            }
             _ => Ok(()),
         }
     }
@@ -125,7 +135,7 @@ impl Resource for KeyPairResource {
     async fn absorb(api: &Api<'_>, pair: KeyPair, state: &mut State<KeyPairModel>) -> Result<()> {
         let model = &mut state.model;
         model.name = pair.id().to_string().into();
-        keep(&mut model.public_key, pair.public_key, |key| bare(key).to_owned());
+        keep(&mut model.public_key, pair.public_key, |key| material(key));
         model.fingerprint = pair.fingerprint.into();
         model.user_id = api.session().await?.user_id.clone().into();
         Ok(())

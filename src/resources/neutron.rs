@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::server::nova_name;
 use crate::{
     engine::{
         Attribute, Value, optional,
@@ -16,8 +17,9 @@ use crate::{
     },
 };
 
+/// Neutron allows the same characters as Nova.
 pub fn name() -> Attribute {
-    optional().default("").rule(rules::characters(0..=255))
+    optional().default("").rule(rules::characters(0..=255)).rule(nova_name())
 }
 
 pub fn description() -> Attribute {

@@ -79,6 +79,20 @@ fn is_granted(wishes: &[FixedIp], port: &Port) -> bool {
     all_met && left.iter().all(|fixed| fixed.ip_address.is_ipv6())
 }
 
+/// Keeps `all_fixed_ips` known when `fixed_ips` only describes them anew, or whatever is built from them is replaced.
+async fn keep_ips_if_respelled(api: &Api<'_>, change: &mut Change<State<PortModel>>) -> Result<()> {
+    let planned = &mut change.planned.model;
+    if planned.all_fixed_ips.is_unknown()
+        && let (Some(prior), Some(wishes)) = (&change.prior, planned.fixed_ips.as_ref_option())
+        && wishes.iter().all(|wish| !wish.subnet_id.is_unknown() && !wish.ip_address.is_unknown())
+        && let Some(id) = prior.record.id::<Port>()
+        && api.get(&id).await?.is_some_and(|port| port.fixed_ips.len() == wishes.len() && is_granted(wishes, &port))
+    {
+        planned.all_fixed_ips = prior.model.all_fixed_ips.clone();
+    }
+    Ok(())
+}
+
 fn pairs(pairs: &[AddressPair], own_mac: &str) -> BTreeSet<(Option<IpNet>, String)> {
     let mac = |pair: &AddressPair| pair.mac_address.as_deref_option().unwrap_or(own_mac).to_lowercase();
     pairs.iter().map(|pair| (prefix(&pair.ip_address), mac(pair))).collect()
@@ -113,6 +127,7 @@ impl NeutronModel for PortModel {
 
     async fn plan(api: &Api<'_>, change: &mut Change<State<Self>>) -> Result<()> {
         keep_if_same(change, &["mac_address"], |model| Some(model.mac_address.as_ref_option()?.to_lowercase()));
+        keep_ips_if_respelled(api, change).await?;
         let (config, planned) = (&change.config.model, &mut change.planned.model);
         match config.port_security_enabled {
             _ if !config.security_group_ids.is_null() => {}

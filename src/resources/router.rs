@@ -56,7 +56,16 @@ impl NeutronModel for RouterModel {
         if change.prior.is_none() {
             api.require_extension("router", "A router").await?;
         }
-        let planned = &change.planned.model;
+        let planned = &mut change.planned.model;
+        if planned.external_network_id.is_unknown()
+            && let (Some(prior), Some(text)) = (&change.prior, planned.external_network.as_ref_option())
+            && let Some(held) = prior.model.external_network_id.as_ref_option()
+            && api.means(text, held).await?
+        {
+            // Were they unknown, whatever is built from them would be replaced.
+            planned.external_network_id = held.clone().into();
+            planned.external_ips = prior.model.external_ips.clone();
+        }
         if planned.external_network_id.is_unknown() && planned.external_network.is_value() {
             check_external_network(api, &planned.external_network)
                 .await

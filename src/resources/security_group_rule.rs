@@ -201,6 +201,17 @@ impl Resource for SecurityGroupRuleResource {
         })
     }
 
+    async fn find_for_import(api: &Api<'_>, text: &str) -> Result<Option<SecurityGroupRule>> {
+        let rule = api.find::<SecurityGroupRule>(&Id::new(text)).await?;
+        match rule.as_ref().and_then(|rule| rule.remote_address_group_id.as_ref()) {
+            Some(group) => Err(Error::invalid(format!(
+                "This rule is limited to address group {group}, for which Steady has no argument. \
+                 A later replacement would open it to anywhere."
+            ))),
+            None => Ok(rule),
+        }
+    }
+
     async fn absorb(_: &Api<'_>, rule: SecurityGroupRule, state: &mut State<Self::Model>) -> Result<()> {
         let shown = SecurityGroupRuleModel::of(&rule);
         if state.model.traffic().is_none_or(|held| Some(held) != shown.traffic()) {
@@ -227,7 +238,9 @@ impl Resource for SecurityGroupRuleResource {
 /// Neutron refuses a duplicate, and a rule takes its stamp only when it is made. So the default rule has to go.
 async fn make_way(api: &Api<'_>, group: &Id<SecurityGroup>, traffic: &Traffic) -> Result<()> {
     let group = api.existing(group).await.map_err(|error| error.at("security_group_id"))?;
-    let is_same = |rule: &&SecurityGroupRule| SecurityGroupRuleModel::of(rule).traffic().as_ref() == Some(traffic);
+    let is_same = |rule: &&SecurityGroupRule| {
+        rule.remote_address_group_id.is_none() && SecurityGroupRuleModel::of(rule).traffic().as_ref() == Some(traffic)
+    };
     let same = group.default_rules().find(is_same);
     match same {
         Some(rule) if group.standard.stamp().is_some() => api.delete(rule.id(), &[]).await,

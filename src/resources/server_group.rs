@@ -2,7 +2,10 @@
 
 use async_trait::async_trait;
 
-use super::{server::nova_name, spelling::promise_name};
+use super::{
+    server::nova_name,
+    spelling::{keep_if_same, promise_name},
+};
 use crate::{
     engine::{Change, model, optional, required, rules},
     error::{Error, Result},
@@ -33,6 +36,12 @@ model! {
     }
 }
 
+impl ServerGroupModel {
+    fn most_per_host(&self) -> Option<i64> {
+        (!self.max_server_per_host.is_unknown()).then(|| self.max_server_per_host.unwrap_or(1))
+    }
+}
+
 pub struct ServerGroupResource;
 
 #[async_trait]
@@ -53,6 +62,7 @@ impl Resource for ServerGroupResource {
 
     async fn plan(api: &Api<'_>, change: &mut Change<State<ServerGroupModel>>) -> Result<()> {
         promise_name::<ServerGroup, _>(api, change);
+        keep_if_same(change, &["max_server_per_host"], ServerGroupModel::most_per_host);
         if change.prior.is_none() && change.planned.model.max_server_per_host.is_value() {
             let offered = api.require_microversion(Microversion::SERVER_GROUP_RULES, "`max_server_per_host`").await;
             offered.map_err(|error| error.at("max_server_per_host"))?;
@@ -74,16 +84,21 @@ impl Resource for ServerGroupResource {
     }
 
     async fn absorb(_: &Api<'_>, group: ServerGroup, state: &mut State<ServerGroupModel>) -> Result<()> {
-        state.model = ServerGroupModel {
-            policy: group.policy().cloned().into(),
-            name: group.name.into(),
-            max_server_per_host: group.rules.max_server_per_host.into(),
-        };
+        let model = &mut state.model;
+        if model.most_per_host() != group.rules.max_server_per_host.or(Some(1)) || model.name.is_null() {
+            model.max_server_per_host = group.rules.max_server_per_host.into();
+        }
+        (model.policy, model.name) = (group.policy().cloned().into(), group.name.into());
         Ok(())
     }
 
-    /// Only `timeouts` can change.
-    async fn update(_: &Api<'_>, _: ServerGroup, _: &ServerGroupModel, _: &mut State<ServerGroupModel>) -> Result<()> {
+    async fn update(
+        _: &Api<'_>,
+        _: ServerGroup,
+        respelled: &ServerGroupModel,
+        state: &mut State<ServerGroupModel>,
+    ) -> Result<()> {
+        state.model = respelled.clone();
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, net::IpAddr};
 
 use async_trait::async_trait;
-use ipnet::IpNet;
+use ipnet::{IpAdd, IpNet, IpSub};
 use serde_json::json;
 
 use super::{
@@ -18,7 +18,8 @@ use crate::{
     openstack::{Api, Id, network::Network, security_group_rule::parse_prefix, subnet::Subnet},
 };
 
-const IPV6_MODES: &[&str] = &["slaac", "dhcpv6-stateful", "dhcpv6-stateless"];
+const STATEFUL: &str = "dhcpv6-stateful";
+const IPV6_MODES: &[&str] = &["slaac", STATEFUL, "dhcpv6-stateless"];
 
 model! {
     /// A range of private IPs on a network.
@@ -84,6 +85,23 @@ fn pools(pools: &[AllocationPool]) -> BTreeSet<(Option<IpAddr>, Option<IpAddr>)>
     pools.iter().map(|pool| (ip(&pool.start), ip(&pool.end))).collect()
 }
 
+/// The pools, cut around one IP.
+fn without(gateway: IpAddr, all: &[AllocationPool]) -> Vec<AllocationPool> {
+    let (before, after): (IpAddr, IpAddr) = match gateway {
+        IpAddr::V4(ip) => (ip.saturating_sub(1_u32).into(), ip.saturating_add(1_u32).into()),
+        IpAddr::V6(ip) => (ip.saturating_sub(1_u128).into(), ip.saturating_add(1_u128).into()),
+    };
+    let cut = |pool: &AllocationPool| match (ip(&pool.start), ip(&pool.end)) {
+        (Some(start), Some(end)) if (start..=end).contains(&gateway) => [(start, before), (after, end)]
+            .into_iter()
+            .filter(|(start, end)| start <= end)
+            .map(|(start, end)| AllocationPool { start: start.to_string().into(), end: end.to_string().into() })
+            .collect(),
+        _ => vec![pool.clone()],
+    };
+    all.iter().flat_map(cut).collect()
+}
+
 fn routes(routes: &[HostRoute]) -> BTreeSet<(Option<IpNet>, Option<IpAddr>)> {
     routes.iter().map(|route| (prefix(&route.destination_cidr), ip(&route.next_hop))).collect()
 }
@@ -107,14 +125,36 @@ impl NeutronModel for SubnetModel {
         if self.ip_version.iter().any(|given| *given != version(cidr)) {
             return refuse("ip_version", format!("must be {} for {cidr}", version(cidr)));
         }
-        if ip(&self.gateway_ip).is_some_and(|gateway| gateway.is_ipv4() != cidr.addr().is_ipv4()) {
-            return refuse("gateway_ip", format!("must be an IPv{} address for {cidr}", version(cidr)));
+        let name_servers = self.dns_nameservers.as_deref_option().map(servers).unwrap_or_default();
+        let route_ends = self.host_routes.iter().flatten().flat_map(|route| {
+            [prefix(&route.destination_cidr).map(|destination| destination.addr()), ip(&route.next_hop)]
+        });
+        for (attribute, ips) in [
+            ("gateway_ip", vec![ip(&self.gateway_ip)]),
+            ("dns_nameservers", name_servers),
+            ("host_routes", route_ends.collect()),
+        ] {
+            if ips.iter().flatten().any(|ip| ip.is_ipv4() != cidr.addr().is_ipv4()) {
+                return refuse(attribute, format!("must be in IPv{}, as {cidr} is", version(cidr)));
+            }
+        }
+        if matches!(self.enable_dhcp, Value::Null | Value::Value(true)) && cidr.prefix_len() + 2 > cidr.max_prefix_len()
+        {
+            return refuse("cidr", "must hold at least 4 IPs, unless `enable_dhcp` is false".into());
         }
         for (attribute, mode) in [("ipv6_address_mode", &self.ipv6_address_mode), ("ipv6_ra_mode", &self.ipv6_ra_mode)]
         {
-            if mode.is_value() && version(cidr) == 4 {
-                return refuse(attribute, "needs an IPv6 `cidr`".into());
-            }
+            let problem = match mode.as_deref_option() {
+                None => continue,
+                Some(_) if version(cidr) == 4 => "needs an IPv6 `cidr`",
+                Some(_) if self.enable_dhcp.contains(&false) => "needs `enable_dhcp`",
+                Some(mode) if mode != STATEFUL && cidr.prefix_len() != 64 => "needs a `cidr` that ends in /64",
+                Some(mode) if self.ipv6_address_mode.iter().any(|other| other != mode) => {
+                    "must be the same as `ipv6_address_mode`"
+                }
+                Some(_) => continue,
+            };
+            return refuse(attribute, problem.into());
         }
         for pool in self.allocation_pools.iter().flatten() {
             let (Some(start), Some(end)) = (ip(&pool.start), ip(&pool.end)) else { continue };
@@ -140,6 +180,14 @@ impl NeutronModel for SubnetModel {
                     .map_or(Value::Unknown, |first| first.to_string().into()),
                 (_, held) => held,
             };
+        }
+        // Neutron refuses a gateway within a pool, and makes room for one only in a new subnet.
+        if change.config.model.allocation_pools.is_null() {
+            if planned.gateway_ip.is_unknown() {
+                planned.allocation_pools = Value::Unknown;
+            } else if let Some(gateway) = ip(&planned.gateway_ip) {
+                planned.allocation_pools = planned.allocation_pools.take().map(|all| without(gateway, &all));
+            }
         }
         Ok(())
     }

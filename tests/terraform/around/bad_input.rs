@@ -1,11 +1,15 @@
 //! Mistakes that a plan finds before anything is made.
 
-use crate::support::Cloud;
+use super::PUBLIC_KEY;
+use crate::support::{Cloud, Service};
 
 #[test]
 fn each_mistake_is_named_at_its_argument_before_any_write() {
     let rule = |lines| ("security_group_rule", format!("security_group_id = \"g\"\ndirection = \"ingress\"\n{lines}"));
     let subnet = |lines| ("subnet", format!("network_id = \"n\"\ncidr = \"10.0.0.0/24\"\n{lines}"));
+    let six = |length, lines| {
+        ("subnet", format!("network_id = \"n\"\ncidr = \"2001:db8::{length}\"\nipv6_address_mode = \"slaac\"\n{lines}"))
+    };
     let port = |lines| ("port", format!("network_id = \"n\"\n{lines}"));
     let volume = |lines| ("volume", format!("size = 1\n{lines}"));
     let other = |kind, lines: &str| (kind, lines.to_owned());
@@ -21,6 +25,13 @@ fn each_mistake_is_named_at_its_argument_before_any_write() {
         (subnet("no_gateway = true\ngateway_ip = \"10.0.0.1\""), "gateway_ip", "no_gateway"),
         (subnet("allocation_pools = [{ start = \"10.0.0.9\", end = \"10.0.1.9\" }]"), "allocation_pools", "no range"),
         (subnet("dns_nameservers = [\"dns.example\"]"), "dns_nameservers", "IP address"),
+        (subnet("dns_nameservers = [\"2001:db8::1\"]"), "dns_nameservers", "in IPv4"),
+        (subnet("host_routes = [{ destination_cidr = \"::/0\", next_hop = \"10.0.0.9\" }]"), "host_routes", "in IPv4"),
+        (other("subnet", "network_id = \"n\"\ncidr = \"10.0.0.0/31\""), "cidr", "at least 4"),
+        (six("/56", ""), "ipv6_address_mode", "/64"),
+        (six("/64", "enable_dhcp = false"), "ipv6_address_mode", "needs `enable_dhcp`"),
+        (six("/64", "ipv6_ra_mode = \"dhcpv6-stateful\""), "ipv6_ra_mode", "the same as"),
+        (other("network", "name = \"web \""), "name", "white space"),
         (port("fixed_ips = [{}]"), "fixed_ips", "needs a `subnet_id`"),
         (port("port_security_enabled = false\nsecurity_group_ids = [\"g\"]"), "security_group_ids", "must be empty"),
         (volume("metadata = { \"steady:stamp\" = \"x\" }"), "metadata", "none of"),
@@ -36,10 +47,14 @@ fn each_mistake_is_named_at_its_argument_before_any_write() {
     let by_asking = [
         (volume("image = \"debain\""), "image", "debian-12"),
         (volume("volume_type = \"slow\""), "volume_type", "fast"),
+        (other("key_pair", &format!("name = \"a@b\"\npublic_key = {PUBLIC_KEY:?}")), "name", "a new key pair"),
+        (volume("image = \"empty\""), "image", "is queued"),
         (volume("snapshot_id = \"gone\""), "snapshot_id", "no snapshot"),
         (other("router", "external_network = \"private\""), "external_network", "not an external network"),
     ];
     let cloud = Cloud::sandbox();
+    cloud.api.post(Service::Image, "/images", serde_json::json!({ "name": "empty" }));
+    cloud.forget_requests();
     let terraform = cloud.terraform();
     for cases in [&by_themselves[..], &by_asking] {
         terraform.config(&String::from_iter(cases.iter().enumerate().map(|(index, ((kind, lines), ..))| {

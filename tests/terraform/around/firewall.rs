@@ -1,5 +1,9 @@
 //! Security groups and their rules.
 
+use serde_json::json;
+
+use crate::support::{Cloud, Service, text};
+
 const GROUP: &str = r#"
 resource "steady_security_group" "web" {
   name = "${local.prefix}-web"
@@ -12,6 +16,18 @@ fn rule(label: &str, arguments: &str) -> String {
     format!(
         "resource \"steady_security_group_rule\" {label:?} {{\nsecurity_group_id = steady_security_group.web.id\n{arguments}\n}}\n"
     )
+}
+
+#[test]
+fn a_rule_that_is_limited_to_an_address_group_is_not_imported_as_open_to_anywhere() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(GROUP).apply();
+    let id = text(&cloud.api.get(Service::Network, "/security-group-rules")["security_group_rules"][0]["id"]);
+    let limited = json!({ "/security_group_rule/remote_address_group_id": "office" });
+    cloud.fault(json!({ "path": "/security-group-rules/", "times": 0, "edit": { "set": limited } }));
+    terraform.config(&[GROUP, &rule("out", "direction = \"egress\"")].concat());
+    terraform.run(&["import", "steady_security_group_rule.out", &id]).failed().says(&["address group office"]);
 }
 
 mod any_cloud {

@@ -126,6 +126,37 @@ resource "steady_subnet" "six" {
     }
 
     #[test]
+    fn pools_that_are_left_out_make_room_for_a_new_gateway() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        terraform.config(&NETWORK.replace("# subnet", "no_gateway = true")).apply();
+        update_in_place(&terraform, NETWORK, &["steady_subnet.net"]);
+        update_in_place(&terraform, &NETWORK.replace("# subnet", "gateway_ip = \"10.40.0.9\""), &["steady_subnet.net"]);
+        assert_eq!(
+            terraform.attributes("steady_subnet.net")["allocation_pools"],
+            json!([{ "start": "10.40.0.2", "end": "10.40.0.8" }, { "start": "10.40.0.10", "end": "10.40.0.254" }])
+        );
+    }
+
+    #[test]
+    fn another_spelling_of_a_gateway_or_of_fixed_ips_replaces_nothing_that_is_built_from_them() {
+        let built = r#"
+resource "terraform_data" "built" {
+  triggers_replace = [steady_router.edge.external_network_id, steady_router.edge.external_ips, steady_port.db.all_fixed_ips]
+}
+"#;
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let hcl = [NETWORK, ROUTER, PORT, built].concat();
+        terraform.config(&hcl.replace("# port", r#"fixed_ips = [{ ip_address = "10.40.0.7" }]"#)).apply();
+        let id = terraform.attributes("steady_router.edge")["external_network_id"].to_string();
+        let respelled = hcl
+            .replace("external_network = local.public_network", &format!("external_network = {id}"))
+            .replace("# port", "fixed_ips = [{ subnet_id = steady_subnet.net.id }]");
+        update_in_place(&terraform, &respelled, &["steady_port.db", "steady_router.edge"]);
+    }
+
+    #[test]
     fn a_router_interface_can_use_a_port_made_beforehand() {
         let cloud = Cloud::any();
         let terraform = cloud.terraform();

@@ -29,13 +29,13 @@ fn a_colleague_replaces_no_server_and_is_told_who_owns_the_key() {
 }
 
 #[test]
-fn a_key_file_gives_the_same_key_pair_however_an_editor_saved_it() {
+fn a_key_file_gives_the_same_key_pair_however_an_editor_saved_it_and_whatever_its_comment() {
     let cloud = Cloud::stock();
     let terraform = cloud.terraform();
     terraform.write("key.pub", &format!("\u{feff}{PUBLIC_KEY}\r\n")).config(KEY).apply();
     assert_eq!(cloud.made(Kind::KeyPair)[0]["public_key"], PUBLIC_KEY);
     terraform.assert_no_changes();
-    terraform.write("key.pub", &format!("{PUBLIC_KEY}\n"));
+    terraform.write("key.pub", &format!("{PUBLIC_KEY}@laptop\n"));
     update_in_place(&terraform, KEY, &["steady_key_pair.web"]);
 }
 
@@ -49,6 +49,7 @@ fn a_server_group_works_before_nova_had_rules() {
     };
     terraform.config(&group("")).apply();
     terraform.assert_no_changes();
+    update_in_place(&terraform, &group("max_server_per_host = 1"), &["steady_server_group.web"]);
     terraform.config(&group("max_server_per_host = 2")).plan_fails().says(&["2.64"]);
 }
 

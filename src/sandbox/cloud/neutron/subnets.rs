@@ -61,7 +61,13 @@ fn admit(neutron: &mut Neutron, change: &Change, subnet: &mut Value) -> Result<(
         }
     }
     for server in subnet.strings("dns_nameservers") {
-        parse_ip("dns_nameservers", server)?;
+        if parse_ip("dns_nameservers", server)?.is_ipv4() != cidr.addr().is_ipv4() {
+            refuse!(
+                400,
+                InvalidInput,
+                "Invalid input for operation: dns_nameserver {server} is of another ip_version."
+            );
+        }
     }
     check_pools(subnet, cidr)
 }
