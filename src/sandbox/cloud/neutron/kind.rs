@@ -102,6 +102,12 @@ impl Kind {
                 refuse!(400, "Unrecognized attribute(s) '{name}'");
             };
             let value = shape.convert(name, value)?;
+            if name == "name"
+                && self.singular != "security_group"
+                && value.as_str().is_some_and(|text| text.trim() != text)
+            {
+                return Err(invalid(name, format!("{value} is not a valid string")));
+            }
             match access {
                 Access::Read if creating => refuse!(400, "Attribute '{name}' not allowed in POST"),
                 Access::Read | Access::Create | Access::Required if !creating => {
