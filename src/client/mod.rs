@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use backon::{BackoffBuilder, ExponentialBuilder};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -62,6 +62,9 @@ pub enum Occupancy {
     /// In a state that will not pass, such as a lock.
     Blocked,
 }
+
+/// How long the cloud may go on with a request whose connection is gone.
+pub const PENDING_TIME: SignedDuration = SignedDuration::from_mins(2);
 
 /// What a write may have done without our being told.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -12,14 +12,12 @@ use super::{
 };
 use crate::{
     Locked,
-    client::{Doubt, Reply, shifted},
+    client::{Doubt, PENDING_TIME, Reply, shifted},
     engine::{Model, Value},
     error::{Error, ErrorKind, Result},
     openstack::{Api, Call, Id, Kind, stamp::Part},
 };
 
-/// How long the cloud may go on with a request whose connection is gone.
-const PENDING_TIME: SignedDuration = SignedDuration::from_mins(2);
 /// Allows for services whose clocks differ.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(30);
 /// An object with our stamp that is made later than this is taken for someone's clone.

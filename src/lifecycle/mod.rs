@@ -66,12 +66,17 @@ pub trait Resource: Sized + Send + Sync + 'static {
     async fn absorb(api: &Api<'_>, object: Self::Object, state: &mut State<Self::Model>) -> Result<()>;
 
     /// `state` starts as the prior state. After a failure it is read again.
+    ///
+    /// By default nothing is sent: in place, only a spelling or `timeouts` can change.
     async fn update(
-        api: &Api<'_>,
-        object: Self::Object,
+        _api: &Api<'_>,
+        _object: Self::Object,
         planned: &Self::Model,
         state: &mut State<Self::Model>,
-    ) -> Result<()>;
+    ) -> Result<()> {
+        state.model = planned.clone();
+        Ok(())
+    }
 
     /// Deletes one object, which may be a twin, and waits until it is gone.
     async fn delete(api: &Api<'_>, id: &Id<Self::Object>, model: &Self::Model) -> Result<()>;

@@ -16,6 +16,7 @@ pub mod network;
 pub mod neutron;
 mod objects;
 pub mod port;
+pub mod protocol;
 pub mod router;
 pub mod router_interface;
 pub mod security_group;

@@ -14,14 +14,12 @@ use tokio_util::sync::CancellationToken;
 use super::{Api, Collection, Id, Kind, Microversion, Origin, Query, kind::nova_collection, only_one, server::Server};
 use crate::{
     Locked,
-    client::{Doubt, shifted},
+    client::{Doubt, PENDING_TIME, shifted},
     deadline::Deadline,
     error::{Error, Result},
     wait::{Progress, Wait},
 };
 
-/// How long the cloud may go on with a request whose connection is gone.
-const PENDING_TIME: SignedDuration = SignedDuration::from_mins(2);
 /// After a timeout or Ctrl-C, since no later run can look.
 const LAST_LOOK: Duration = Duration::from_secs(2);
 const UNSETTLED: &str = "The group may still appear, and a later run cannot recognise it. \

@@ -141,11 +141,6 @@ impl Resource for KeyPairResource {
         Ok(())
     }
 
-    async fn update(_: &Api<'_>, _: KeyPair, respelled: &KeyPairModel, state: &mut State<KeyPairModel>) -> Result<()> {
-        state.model = respelled.clone();
-        Ok(())
-    }
-
     async fn delete(api: &Api<'_>, name: &Id<KeyPair>, model: &KeyPairModel) -> Result<()> {
         check_owner(api, model).await?;
         api.delete(name, &[]).await

@@ -97,16 +97,6 @@ impl Resource for RouterInterfaceResource {
         Ok(())
     }
 
-    async fn update(
-        _: &Api<'_>,
-        _: RouterInterface,
-        respelled: &Self::Model,
-        state: &mut State<Self::Model>,
-    ) -> Result<()> {
-        state.model = respelled.clone();
-        Ok(())
-    }
-
     async fn delete(api: &Api<'_>, id: &Id<RouterInterface>, model: &Self::Model) -> Result<()> {
         api.remove_interface(id, model.subnet_id.as_ref_option()).await
     }

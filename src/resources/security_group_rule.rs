@@ -17,8 +17,9 @@ use crate::{
     lifecycle::{self, Resource, State, known},
     openstack::{
         Api, Id, Kind,
+        protocol::Protocol,
         security_group::SecurityGroup,
-        security_group_rule::{ALL_PORTS, IPV4, IPV6, Protocol, SecurityGroupRule},
+        security_group_rule::{ALL_PORTS, IPV4, IPV6, SecurityGroupRule},
     },
 };
 
@@ -217,16 +218,6 @@ impl Resource for SecurityGroupRuleResource {
         if state.model.traffic().is_none_or(|held| Some(held) != shown.traffic()) {
             state.model = shown;
         }
-        Ok(())
-    }
-
-    async fn update(
-        _: &Api<'_>,
-        _: SecurityGroupRule,
-        respelled: &Self::Model,
-        state: &mut State<Self::Model>,
-    ) -> Result<()> {
-        state.model = respelled.clone();
         Ok(())
     }
 

@@ -92,16 +92,6 @@ impl Resource for ServerGroupResource {
         Ok(())
     }
 
-    async fn update(
-        _: &Api<'_>,
-        _: ServerGroup,
-        respelled: &ServerGroupModel,
-        state: &mut State<ServerGroupModel>,
-    ) -> Result<()> {
-        state.model = respelled.clone();
-        Ok(())
-    }
-
     async fn delete(api: &Api<'_>, id: &Id<ServerGroup>, _: &ServerGroupModel) -> Result<()> {
         api.delete(id, &[]).await
     }

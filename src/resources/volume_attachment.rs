@@ -90,11 +90,6 @@ impl Resource for VolumeAttachmentResource {
         Ok(())
     }
 
-    /// Only `timeouts` can change.
-    async fn update(_: &Api<'_>, _: VolumeAttachment, _: &Self::Model, _: &mut State<Self::Model>) -> Result<()> {
-        Ok(())
-    }
-
     async fn delete(api: &Api<'_>, _: &Id<VolumeAttachment>, model: &Self::Model) -> Result<()> {
         let (server, volume) = model.ends()?;
         api.detach_volume(server, volume).await
