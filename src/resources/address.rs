@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use super::neutron::{self, Labels};
 use crate::{
     engine::{Change, Value, computed, model, optional, rules},
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     lifecycle::{self, Resource, State, keep_if_respelled, respell},
     openstack::{
         Api, Id, Kind,
@@ -159,9 +159,13 @@ async fn absorb(api: &Api<'_>, address: Address, port: Option<Port>, model: &mut
 /// The named external network, or else the default one.
 pub(super) async fn external_network(api: &Api<'_>, text: &Value<String>) -> Result<Id<Network>> {
     let network = match text.as_ref_option() {
-        Some(text) => api.resolve::<Network>(text).await?,
-        None => api.default_external_network().await?,
+        Some(text) => api.resolve::<Network>(text).await,
+        None => api.default_external_network().await,
     };
+    if network.as_ref().map_or_else(|error| error.kind == ErrorKind::NoSuchName, |network| !network.external) {
+        api.require_extension("router", "A public address").await?;
+    }
+    let network = network?;
     if !network.external {
         let name = network.standard.name.unwrap_or_default();
         return Err(Error::invalid(format!(
