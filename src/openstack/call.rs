@@ -8,7 +8,7 @@ use reqwest::Method;
 use secrecy::SecretString;
 use uuid::Uuid;
 
-use super::{Api, Service, catalog::with_segments};
+use super::{Api, Microversion, Service, catalog::with_segments};
 use crate::{
     client::{Caller, Doubt, Occupancy, Reply, Request, Token},
     error::{Error, Result},
@@ -36,7 +36,8 @@ pub struct Call<'a> {
     path: Option<Vec<String>>,
     query: Vec<(String, String)>,
     body: Option<serde_json::Value>,
-    volume_version: Option<&'static str>,
+    /// The microversion header. Left out, Nova gets the agreed one.
+    version: Option<String>,
     key: Option<Uuid>,
     not_ready: &'static [&'static str],
     secrets: Vec<SecretString>,
@@ -53,7 +54,7 @@ impl Api<'_> {
             path: Some(path.iter().map(ToString::to_string).collect()),
             query: Vec::new(),
             body: None,
-            volume_version: None,
+            version: None,
             key: None,
             not_ready: &[],
             secrets: Vec::new(),
@@ -87,7 +88,7 @@ impl<'a> Call<'a> {
 
     /// Cinder's microversion, such as `3.42`.
     pub fn volume_version(self, version: &'static str) -> Self {
-        Self { volume_version: Some(version), ..self }
+        Self { version: Some(format!("volume {version}")), ..self }
     }
 
     pub fn idempotency_key(self, key: Uuid) -> Self {
@@ -122,7 +123,20 @@ impl<'a> Call<'a> {
     }
 
     /// Sends a read.
-    pub async fn reply(self) -> Result<Reply> {
+    pub async fn reply(mut self) -> Result<Reply> {
+        if self.service == Service::Compute && !self.api.knows_microversion() {
+            // Most clouds offer the newest version, so the first reads need not wait to be told.
+            self.version = Some(Microversion::NEWEST.header());
+            let (agreed, hopeful) = tokio::join!(self.api.microversion(), self.read());
+            if agreed? == Microversion::NEWEST {
+                return hopeful;
+            }
+            self.version = None;
+        }
+        self.read().await
+    }
+
+    pub(super) async fn read(&self) -> Result<Reply> {
         self.exchange(&mut Doubt::default()).await?.ok_or_else(|| Error::malformed("The cloud gave no reply."))
     }
 
@@ -167,9 +181,9 @@ impl<'a> Call<'a> {
         if !self.query.is_empty() {
             url.query_pairs_mut().extend_pairs(&self.query);
         }
-        let version = match self.service {
-            Service::Compute if self.path.is_some() => Some(format!("compute {}", self.api.microversion().await?)),
-            _ => self.volume_version.map(|version| format!("volume {version}")),
+        let version = match (&self.version, self.service) {
+            (None, Service::Compute) if self.path.is_some() => Some(self.api.microversion().await?.header()),
+            (chosen, _) => chosen.clone(),
         };
         Ok(Request {
             headers: version.map(|version| ("openstack-api-version", version)).into_iter().collect(),

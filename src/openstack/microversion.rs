@@ -19,7 +19,11 @@ impl Microversion {
     pub const SERVER_GROUP_RULES: Self = Self(64);
     pub const DOWN_CELLS_SHOWN: Self = Self(69);
     pub const DELETE_ON_TERMINATION_CHANGES: Self = Self(85);
-    const NEWEST: Self = Self(85);
+    pub(super) const NEWEST: Self = Self(85);
+
+    pub(super) fn header(self) -> String {
+        format!("compute {self}")
+    }
 }
 
 impl fmt::Display for Microversion {
@@ -51,12 +55,16 @@ impl Api<'_> {
         Ok(version)
     }
 
+    pub(super) fn knows_microversion(&self) -> bool {
+        self.memory::<Agreed>().0.initialized()
+    }
+
     pub async fn require_microversion(&self, needed: Microversion, purpose: &str) -> Result<()> {
         require(self.microversion().await?, needed, purpose)
     }
 
     async fn negotiate(&self) -> Result<Microversion> {
-        let reply = self.call(Service::Compute, Method::GET, &[]).version_document().reply().await?;
+        let reply = self.call(Service::Compute, Method::GET, &[]).version_document().read().await?;
         let offered = reply.json::<Document>()?.version.version;
         let minor = offered.strip_prefix("2.").and_then(|minor| u16::from_str(minor).ok()).unwrap_or(0);
         Ok(Microversion(minor.min(Microversion::NEWEST.0)))
