@@ -4,8 +4,9 @@
 demo:
 	@scripts/demo
 
+# The tests spend much of their time waiting, so more run at once than there are cores.
 test: test-tools
-	cargo test --locked
+	cargo test --locked -- --test-threads=8
 
 # Runs the lifecycle tests on an entry of clouds.yaml: make test-cloud CLOUD=name
 test-cloud: export STEADY_TEST_CLOUD = $(value CLOUD)
