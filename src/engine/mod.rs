@@ -11,14 +11,13 @@ mod validate;
 
 use std::{collections::BTreeMap, sync::OnceLock};
 
-use tf_provider::AttributePath;
 use tokio_util::sync::CancellationToken;
 
 pub use diagnostics::Diagnostics;
 pub use dynamic::Dynamic;
 pub(crate) use model::model;
 pub use model::{Field, Model};
-pub use plan::{Change, Plan};
+pub use plan::{Change, Plan, Planned};
 use registry::entry;
 pub use registry::{Action, DataSource, Described, List, Listed, Progress, Provider, Registry, Resource};
 pub use schema::{Attribute, Presence, Schema, Type, computed, observed, optional, required};
@@ -120,9 +119,9 @@ impl<P: Provider> Engine<P> {
         config: Dynamic,
         has_write_only: bool,
         diagnostics: &mut Diagnostics,
-    ) -> Option<(Dynamic, Vec<AttributePath>)> {
+    ) -> Option<Planned> {
         if config.is_null() {
-            return Some((Dynamic::Null, Vec::new()));
+            return Some(Planned::default());
         }
         // Values that were unknown during validation may be known by now.
         self.validate_resource(name, &config, has_write_only, diagnostics)?;

@@ -11,6 +11,14 @@ pub struct Plan {
     config: Dynamic,
     planned: Dynamic,
     replacing: BTreeSet<&'static str>,
+    replacement_veto: Option<&'static str>,
+}
+
+#[derive(Default)]
+pub struct Planned {
+    pub state: Dynamic,
+    pub replacing: Vec<AttributePath>,
+    pub replacement_veto: Option<&'static str>,
 }
 
 /// A typed view of a plan, for a resource's own hook.
@@ -21,6 +29,8 @@ pub struct Change<M> {
     pub planned: M,
     /// The attributes whose change replaces the resource.
     pub replacing: BTreeSet<&'static str>,
+    /// Why a replacement must not go ahead. It also stops one that `-replace` asks for, which a hook cannot see.
+    pub replacement_veto: Option<&'static str>,
 }
 
 impl Plan {
@@ -37,7 +47,7 @@ impl Plan {
         }
         let forcing = changed.iter().filter(|attribute| attribute.forces_replacement && !prior.is_null());
         let replacing = forcing.map(|attribute| attribute.name).collect();
-        Self { prior, config, planned, replacing }
+        Self { prior, config, planned, replacing, replacement_veto: None }
     }
 
     pub fn config(&self) -> &Dynamic {
@@ -50,6 +60,7 @@ impl Plan {
             config: M::from_object(&self.config),
             planned: M::from_object(&self.planned),
             replacing: self.replacing.clone(),
+            replacement_veto: self.replacement_veto,
         }
     }
 
@@ -61,16 +72,17 @@ impl Plan {
                 self.planned.set(name, after);
             }
         }
-        self.replacing = change.replacing;
+        (self.replacing, self.replacement_veto) = (change.replacing, change.replacement_veto);
     }
 
-    pub(super) fn finish(mut self, schema: &Schema) -> (Dynamic, Vec<AttributePath>) {
+    pub(super) fn finish(mut self, schema: &Schema) -> Planned {
         if schema.attributes.iter().any(|attribute| differs(attribute, &self.prior, &self.planned)) {
             for attribute in schema.attributes.iter().filter(|attribute| attribute.volatile) {
                 self.planned.set(attribute.name, Dynamic::Unknown);
             }
         }
-        (self.planned, self.replacing.into_iter().map(AttributePath::new).collect())
+        let replacing = self.replacing.into_iter().map(AttributePath::new).collect();
+        Planned { state: self.planned, replacing, replacement_veto: self.replacement_veto }
     }
 }
 
@@ -137,7 +149,7 @@ mod tests {
 
     fn plan(prior: Dynamic, config: serde_json::Value) -> (Machine, Vec<AttributePath>) {
         let schema = Machine::schema(0);
-        let (planned, replacing) = Plan::new(&schema, prior, object(config)).finish(&schema);
+        let Planned { state: planned, replacing, .. } = Plan::new(&schema, prior, object(config)).finish(&schema);
         (Machine::from_object(&planned), replacing)
     }
 

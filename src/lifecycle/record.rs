@@ -56,7 +56,7 @@ model! {
 
 model! {
     pub struct Timeouts {
-        /// Left out, 30 minutes for a server or a volume and 10 for the rest.
+        /// Left out, 10 minutes, or 30 for a server or a volume.
         create: String = optional().rule(duration()),
         /// Left out, 5 minutes.
         read: String = optional().rule(duration()),

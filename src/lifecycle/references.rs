@@ -33,7 +33,7 @@ pub async fn foresee<K: Kind>(api: &Api<'_>, text: &Value<String>) -> Result<Val
     match text {
         Value::Value(text) if !api.is_promised::<K>(text) => match api.resolve(text).await {
             Err(error) if error.kind == ErrorKind::NoSuchName => {
-                Err(error.note("If this same run makes it, refer to the `id` of the resource that does."))
+                Err(error.note("If another provider makes it in this same run, refer to that resource's `id`."))
             }
             found => found.map(Value::Value),
         },

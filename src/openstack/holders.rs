@@ -18,7 +18,10 @@ pub(super) fn held_by(error: Error, holders: Result<Vec<String>>) -> Error {
     }
     let mut lines: Vec<_> = holders.iter().take(MOST_NAMED).map(|holder| format!("  {holder}")).collect();
     lines.extend((holders.len() > MOST_NAMED).then(|| format!("  and {} more", holders.len() - MOST_NAMED)));
-    error.note(format!("It is held by:\n\n{}", lines.join("\n")))
+    error.note(format!("It is held by:\n\n{}", lines.join("\n"))).note(
+        "Terraform destroys a resource before it updates those that used it. If this apply also takes it off \
+         them, apply that change first, and remove the resource afterwards.",
+    )
 }
 
 /// Whether the repeats for one of these codes ran out.

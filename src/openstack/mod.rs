@@ -30,6 +30,7 @@ pub mod volume;
 pub mod volume_attachment;
 pub mod volume_snapshot;
 pub mod volume_type;
+mod zones;
 
 pub use call::Call;
 pub use catalog::Service;

@@ -10,7 +10,7 @@ use super::{
     network::Network,
     neutron::{self, NeutronKind, Standard},
 };
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Deserialize)]
 pub struct Subnet {
@@ -57,5 +57,22 @@ impl Api<'_> {
     pub async fn delete_subnet(&self, id: &Id<Subnet>, network: &Id<Network>) -> Result<()> {
         self.delete_unless_held(id, &["SubnetInUse"], vec![("network_id", network.to_string())], |port| port.is_on(id))
             .await
+    }
+}
+
+impl Api<'_> {
+    /// Nova accepts an IP outside every subnet, and then fails the build. Passes if the subnets cannot be known yet.
+    pub async fn check_ip_on(&self, network: &Network, ip: IpAddr) -> Result<()> {
+        let mut ranges = Vec::new();
+        for id in &network.subnets {
+            match self.look_up_id::<Subnet>(id).await? {
+                Some(subnet) if !subnet.cidr.contains(&ip) => ranges.push(subnet.cidr.to_string()),
+                _ => return Ok(()),
+            }
+        }
+        if ranges.is_empty() || self.is_any_promised::<Subnet>() {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{ip} is in no subnet of the network, which has {}.", ranges.join(", "))))
     }
 }

@@ -245,11 +245,4 @@ impl Api<'_> {
             })
         })
     }
-
-    /// Whether Cinder has a zone of this name. Its zones need not match Nova's.
-    pub async fn has_volume_zone(&self, name: &str) -> Result<bool> {
-        let reply = self.call(Service::Volume, Method::GET, &["os-availability-zone"]).reply().await?;
-        let zones: serde_json::Value = reply.json()?;
-        Ok(zones["availabilityZoneInfo"].as_array().into_iter().flatten().any(|zone| zone["zoneName"] == name))
-    }
 }

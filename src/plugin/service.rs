@@ -17,7 +17,7 @@ use super::{
         action_event::{self, Event},
     },
 };
-use crate::engine::{Diagnostics, Dynamic, Engine, Listed, Provider};
+use crate::engine::{Diagnostics, Dynamic, Engine, Listed, Planned, Provider};
 
 pub struct Service<P: Provider>(Arc<Engine<P>>);
 
@@ -123,11 +123,16 @@ impl<P: Provider> wire::provider_server::Provider for Service<P> {
     async fn plan_resource_change(&self, request: Request<wire::PlanRequest>) -> Result<Response<wire::PlanReply>> {
         let (request, mut found) = (request.into_inner(), Diagnostics::default());
         let (prior, config) = (decode(request.prior)?, decode(request.config)?);
+        // Terraform plans a replacement's create with no prior state, but with the note of the plan before.
+        if prior.is_null() && !request.note.is_empty() {
+            found.root_error("This replacement would lose data", String::from_utf8_lossy(&request.note));
+        }
         let plan = self.0.plan(&request.type_name, prior, config, has_write_only(request.abilities), &mut found);
-        let (planned, replacing) = plan.await.unwrap_or_default();
+        let Planned { state: planned, replacing, replacement_veto } = plan.await.unwrap_or_default();
         Ok(Response::new(wire::PlanReply {
             identity: self.identity(&request.type_name, &planned)?,
             planned: Some(encode(planned)?),
+            note: replacement_veto.unwrap_or_default().into(),
             requires_replace: replacing.into_iter().map(codec::path).collect(),
             diagnostics: codec::diagnostics(found),
         }))

@@ -113,7 +113,7 @@ impl Resource for KeyPairResource {
         let created = lifecycle::create::<Self>(api, state, api.create_call::<KeyPair>(fields)).await;
         let pair = created.map_err(|error| match error.code() {
             Some("conflictingRequest") => {
-                error.note("Steady does not take over a key pair that it did not make. Import it by its name.")
+                error.note("Steady does not take over an existing key pair. Import it by its name, or, if this run was deleting it, apply again.")
             }
             _ => error,
         })?;

@@ -24,7 +24,9 @@ pub fn name() -> Attribute {
 
 pub fn description() -> Attribute {
     let no_stamp = Rule::text("hold no stamp (`steady:<key>`)", |text| Stamp::split(text).1.is_none());
-    optional().default("").rule(rules::characters(0..=LONGEST_DESCRIPTION)).rule(no_stamp)
+    let mut length = rules::characters(0..=LONGEST_DESCRIPTION);
+    length.demand += ", of which Steady's stamp takes 44, and an `owner` 14 more than its own length";
+    optional().default("").rule(length).rule(no_stamp)
 }
 
 pub fn tags() -> Attribute {

@@ -195,9 +195,10 @@ impl Resource for SecurityGroupRuleResource {
             "description": planned.labels().stamped(api, &state.record)?,
         }));
         lifecycle::create::<Self>(api, state, call).await.map(drop).map_err(|error| match error.code() {
-            Some(DUPLICATE) => {
-                error.note("Steady does not take over a rule that it did not make. Import it by that id.")
-            }
+            Some(DUPLICATE) => error.note(
+                "Steady does not take over an existing rule. Import it by that id, or, if this run was \
+                 deleting it, apply again. A rule cannot use `create_before_destroy`.",
+            ),
             _ => error,
         })
     }

@@ -13,7 +13,7 @@ use crate::{
     error::{Error, Result},
     lifecycle::{self, Resource, State, foresee, keep_if_respelled, known, respell},
     openstack::{
-        Api, Id,
+        Api, Id, Service,
         image::{BOOTABLE, Image},
         volume::{RESERVED_KEYS, Volume, check_growth},
         volume_snapshot::Snapshot,
@@ -113,7 +113,12 @@ impl Resource for VolumeResource {
         if prior.is_none_or(|prior| prior.volume_type != planned.volume_type) {
             foresee::<VolumeType>(api, &planned.volume_type).await.map_err(|error| error.at("volume_type"))?;
         }
-        let Some(held) = prior.map(|prior| prior.size) else { return check_fits(api, &change.config.model).await };
+        let Some(held) = prior.map(|prior| prior.size) else {
+            if let Some(zone) = planned.availability_zone.as_ref_option() {
+                api.check_zone(Service::Volume, zone).await?;
+            }
+            return check_fits(api, &change.config.model).await;
+        };
         keep_if_respelled(api, change, "image", |state| (&state.model.image, &state.model.image_id)).await?;
         keep_if_moved_there(api, change).await?;
         match (held, change.planned.model.size) {

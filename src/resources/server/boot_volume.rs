@@ -14,7 +14,7 @@ use crate::{
     error::{Error, Result},
     lifecycle::{create_part, foresee, known, respell},
     openstack::{
-        Api, Id, Kind,
+        Api, Id, Kind, Service,
         server::Server,
         stamp::Part,
         volume::{Volume, check_growth},
@@ -57,6 +57,13 @@ pub fn plan(change: &mut Change<ServerState>) {
             if config.delete_on_termination.is_null() { by_default } else { config.delete_on_termination };
     }
     let Some(prior) = change.prior.as_ref().map(|prior| &prior.model) else { return };
+    let is_deleted = |model: &ServerModel| model.boot_volume.as_ref().and_then(|volume| volume.delete_on_termination);
+    if is_deleted(prior).contains(&true) && is_deleted(planned).contains(&false) {
+        change.replacement_veto = Some(
+            "The server would be replaced before `delete_on_termination = false` takes effect, so its boot volume \
+             would still be deleted. Apply that change by itself first.",
+        );
+    }
     let is_same_disk = match (&prior.boot_volume, &planned.boot_volume) {
         (Value::Null, Value::Null) => true,
         (Value::Value(_), Value::Value(after)) if !after.id.is_null() => after.id == prior.boot_volume_id,
@@ -95,6 +102,25 @@ pub async fn check(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()
     Ok(())
 }
 
+/// A server that has the volume now must go first, and may take the volume with it.
+pub async fn check_given(api: &Api<'_>, planned: &ServerModel) -> Result<()> {
+    let Some(id) = planned.boot_volume.as_ref_option().and_then(|volume| volume.id.as_ref_option()) else {
+        return Ok(());
+    };
+    let volume = api.existing(id).await.map_err(|error| error.at_path(field("id")))?;
+    for server in volume.attachments.iter().filter_map(|attachment| attachment.server_id.as_ref()) {
+        let held = api.get(server).await?.map(|server| server.volumes).unwrap_or_default();
+        if held.iter().any(|held| held.id == *id && held.delete_on_termination) {
+            let message = format!(
+                "Volume {id} is deleted together with server {server}, so no other server could boot from it. \
+                 Apply `delete_on_termination = false` to that server first."
+            );
+            return Err(Error::invalid(message).at_path(field("id")));
+        }
+    }
+    Ok(())
+}
+
 async fn has_type(api: &Api<'_>, id: &Value<Id<Volume>>, wanted: &Value<String>) -> Result<bool> {
     let (Value::Value(id), Value::Value(text)) = (id, wanted) else { return Ok(false) };
     let volume = api.existing(id).await?;
@@ -128,7 +154,7 @@ async fn make(api: &Api<'_>, wanted: &BootVolume, state: &mut ServerState) -> Re
     let (model, stamp) = (&state.model, state.record.stamp(api)?.for_part(Part::BootVolume));
     // Some clouds attach a volume only within its zone.
     let zone = match model.availability_zone.as_deref_option().map(zone_of) {
-        Some(zone) if api.has_volume_zone(zone).await? => Some(zone),
+        Some(zone) if api.zones(Service::Volume).await?.iter().any(|known| known == zone) => Some(zone),
         _ => None,
     };
     let fields = json!({

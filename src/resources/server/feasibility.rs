@@ -2,13 +2,13 @@
 //!
 //! A replacement is planned as a create too, so this spares the old server when the new one could not be built.
 
-use super::{ServerModel, plan::has_flavor};
+use super::{ServerModel, boot_volume, plan::has_flavor};
 use crate::{
     engine::Value,
     error::{Error, ErrorKind, Result},
     lifecycle::foresee,
     openstack::{
-        Api,
+        Api, Service,
         flavor::Flavor,
         image::{BOOTABLE, Image},
         key_pair::KeyPair,
@@ -47,6 +47,11 @@ async fn check_origins(api: &Api<'_>, planned: &ServerModel) -> Result<Value<Ima
     })?;
     if let Some(volume) = planned.boot_volume.as_ref_option() {
         foresee::<VolumeType>(api, &volume.r#type).await.map_err(|error| error.at("boot_volume"))?;
+    }
+    boot_volume::check_given(api, planned).await?;
+    // Nova does not check the zone of a request that names a host.
+    if let Some(zone) = planned.availability_zone.as_ref_option().filter(|zone| !zone.contains(':')) {
+        api.check_zone(Service::Compute, zone).await?;
     }
     foresee(api, &planned.image).await.map_err(|error| error.at("image"))
 }

@@ -74,7 +74,8 @@ model! {
         user_data: String = user_data::plain().conflicts_with(&["user_data_base64", "user_data_wo"]),
         /// The same for binary or compressed data, in Base64.
         user_data_base64: String = user_data::encoded().conflicts_with(&["user_data_wo"]),
-        /// The same as `user_data`, but kept out of the plan and the state. Needs Terraform or OpenTofu 1.11.
+        /// The same as `user_data`, but kept out of the plan and the state. Needs `user_data_wo_version`, and
+        /// Terraform or OpenTofu 1.11.
         user_data_wo: String = user_data::write_only(),
         /// Change this to replace the server with one that gets the current `user_data_wo`.
         user_data_wo_version: i64 = optional().forces_replacement(),

@@ -108,10 +108,15 @@ pub async fn check(
         api.default_network().await.map_err(|error| error.at("networks"))?;
     }
     let is_new = |nic: &Nic| !prior.is_some_and(|prior| nics(prior).iter().any(|old| old.network == nic.network));
-    for (index, nic) in nics(planned).iter().enumerate().filter(|(_, nic)| is_new(nic)) {
-        foresee::<Network>(api, &nic.network)
-            .await
-            .map_err(|error| error.at_path(entry(index).attribute("network")))?;
+    let has_new_ip = |nic: &Nic| nic.fixed_ip.is_value() && !prior.is_some_and(|prior| nics(prior).contains(nic));
+    for (index, nic) in nics(planned).iter().enumerate().filter(|(_, nic)| is_new(nic) || has_new_ip(nic)) {
+        let network = match foresee::<Network>(api, &nic.network).await {
+            Err(error) if is_new(nic) => return Err(error.at_path(entry(index).attribute("network"))),
+            found => found.unwrap_or_default(),
+        };
+        if let (Value::Value(network), Some(ip)) = (network, fixed_ip(nic)) {
+            api.check_ip_on(&network, ip).await.map_err(|error| error.at_path(entry(index).attribute("fixed_ip")))?;
+        }
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use crate::{
     engine::{Change, Value},
     error::Result,
     lifecycle::keep_if_respelled,
-    openstack::{Api, server::VERIFY_RESIZE},
+    openstack::{Api, server::VERIFY_RESIZE, server_group::ServerGroup},
     resources::address::check_external_network,
 };
 
@@ -24,6 +24,13 @@ pub async fn plan(api: &Api<'_>, change: &mut Change<ServerState>) -> Result<()>
         if has_flavor(&prior.model, &change.planned.model.flavor) {
             change.planned.model.flavor_id = prior.model.flavor_id.clone();
             change.planned.model.flavor_name = prior.model.flavor_name.clone();
+        }
+        // A group that this run makes anew under the same name would not have the server in it.
+        if let Some(name) = prior.model.server_group.as_ref_option()
+            && api.is_promised::<ServerGroup>(name)
+        {
+            change.planned.model.server_group_id = Value::Unknown;
+            change.replacing.insert("server_group_id");
         }
         // An interrupted resize holds both flavors' resources until an update confirms it.
         if prior.model.status.contains(&VERIFY_RESIZE.to_string()) {

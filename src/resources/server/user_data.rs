@@ -33,7 +33,7 @@ pub fn plain() -> Attribute {
 }
 
 pub fn write_only() -> Attribute {
-    text().write_only().sensitive()
+    text().write_only()
 }
 
 pub fn encoded() -> Attribute {

@@ -59,7 +59,7 @@ fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
         &[
             (r#"metadata = { for key in range(129) : key => "" }"#, "quota is 128"),
             (r#"image = "unfinished""#, "queued"),
-            (r#"security_groups = ["nowhere"]"#, "If this same run makes it"),
+            (r#"security_groups = ["nowhere"]"#, "makes it in this same run"),
             (r#"server_group = "nowhere""#, "nowhere"),
             (r#"key_pair = "theirs""#, "belongs to one user"),
             (r#"boot_volume = { size = 1, type = "FAST" }"#, "fast"),

@@ -10,6 +10,7 @@ mod in_place;
 mod limits;
 mod names;
 mod private_ca;
+mod replacements;
 mod states;
 mod unknown_values;
 
