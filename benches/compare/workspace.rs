@@ -1,6 +1,7 @@
 //! One provider's Terraform folder, and the timing of one command in it.
 
 use std::{
+    collections::BTreeMap,
     env, fs,
     os::unix::fs::symlink,
     path::PathBuf,
@@ -60,6 +61,10 @@ impl<'a> Workspace<'a> {
         fs::write(workspace.path("main.tf"), fleet.configuration(side))?;
         workspace.configure(false)?;
         workspace.set_locals(None, 0)?;
+        fs::create_dir(workspace.path("server"))?;
+        fs::write(workspace.path("server/main.tf"), include_str!("configurations/server-module.peer.tf"))?;
+        let got = workspace.terraform(&["get"]).output()?;
+        ensure!(got.status.success(), "{}", String::from_utf8_lossy(&got.stderr));
         Ok(workspace)
     }
 
@@ -94,19 +99,36 @@ impl<'a> Workspace<'a> {
     /// A folder with no state, and an `import` block for all that this one holds.
     pub fn for_import(&self) -> Result<Self> {
         let state: Value = serde_json::from_slice(&fs::read(self.path("terraform.tfstate"))?)?;
-        let mut blocks = Vec::new();
+        let mut ids = BTreeMap::<_, Vec<_>>::new();
         for resource in state["resources"].as_array().into_iter().flatten().filter(|each| each["mode"] == "managed") {
             let address =
                 [&resource["type"], &resource["name"]].map(|part| part.as_str().unwrap_or_default()).join(".");
-            let instances = resource["instances"].as_array().into_iter().flatten();
-            let ids: Vec<_> = instances.map(|instance| &instance["attributes"]["id"]).collect();
-            let index = if resource["instances"][0].get("index_key").is_some() { "[each.key]" } else { "" };
-            blocks
-                .push(format!("import {{\n for_each = {}\n to = {address}{index}\n id = each.value\n}}\n", json!(ids)));
+            let module_index =
+                resource["module"].as_str().and_then(|module| module.split(['[', ']']).nth(1)?.parse().ok());
+            for instance in resource["instances"].as_array().into_iter().flatten() {
+                let (target, index) = match (module_index, instance["index_key"].as_u64()) {
+                    (Some(index), _) => (format!("module.web[each.key].{address}"), index),
+                    (None, Some(index)) => (format!("{address}[each.key]"), index),
+                    (None, None) => (address.clone(), 0),
+                };
+                ids.entry(target).or_default().push((index, &instance["attributes"]["id"]));
+            }
         }
+        let blocks = ids.into_iter().map(|(target, mut ids)| {
+            ids.sort_by_key(|(index, _)| *index);
+            let ids: Vec<_> = ids.into_iter().map(|(_, id)| id).collect();
+            format!("import {{\n for_each = {}\n to = {target}\n id = each.value\n}}\n", json!(ids))
+        });
         let importing = Self::new(self.options, self.cloud, self.side, self.fleet)?;
-        fs::write(importing.path("import.tf"), blocks.concat())?;
+        fs::write(importing.path("import.tf"), String::from_iter(blocks))?;
         Ok(importing)
+    }
+
+    fn terraform(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.options.terraform);
+        command.args(arguments).arg("-no-color").current_dir(&self.folder);
+        command.env("TF_CLI_CONFIG_FILE", self.path("terraformrc")).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
+        command
     }
 
     /// On a real cloud only the providers' logs can count requests. Logging takes time, so it is asked for.
@@ -116,9 +138,7 @@ impl<'a> Workspace<'a> {
             Side::Peer => &self.options.peer,
             Side::Null => &self.options.null,
         };
-        let mut command = Command::new(&self.options.terraform);
-        command.args(arguments).arg("-no-color").current_dir(&self.folder);
-        command.env("TF_CLI_CONFIG_FILE", self.path("terraformrc")).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
+        let mut command = self.terraform(arguments);
         command.env(meter::PLUGIN, plugin).env(meter::USAGE_FILE, self.path("usage"));
         if let Some(sandbox) = self.cloud.sandbox() {
             command.env("OS_CLIENT_CONFIG_FILE", sandbox.clouds_yaml()).env_remove("OS_CLOUD");
