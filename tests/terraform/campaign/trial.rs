@@ -44,9 +44,8 @@ impl Trial<'_> {
         let build_seconds = if random.bool() { 0.0 } else { 0.3 };
         let cloud =
             Cloud::sandbox_with(|options| (options.platform, options.build_seconds) = (platform, build_seconds));
-        let mut terraform = cloud.terraform();
-        // Terraform's runs are too short to gain from collecting garbage or from more threads.
-        terraform.env("GOGC", "off").env("GOMAXPROCS", "1").config(config);
+        let terraform = cloud.terraform();
+        terraform.config(config);
         if let Some(provider) = setting("PROVIDER") {
             let link = terraform.path("home/terraform-provider-steady");
             fs::remove_file(&link).unwrap();

@@ -18,7 +18,6 @@ const SLOWEST_REPLY: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Service {
-    Identity,
     Compute,
     Network,
     Image,
@@ -151,7 +150,6 @@ impl Api {
 
     fn endpoint(&self, session: &Session, service: Service) -> String {
         let (types, version): (&[&str], _) = match service {
-            Service::Identity => return self.identity_url.clone(),
             Service::Compute => (&["compute"], "/v2.1".to_owned()),
             Service::Network => (&["network"], "/v2.0".to_owned()),
             Service::Image => (&["image"], "/v2".to_owned()),

@@ -48,6 +48,8 @@ impl<'a> Workspace<'a> {
         fs::write(&cli_configuration, format!("provider_installation {{\n{overrides}\n}}\n")).unwrap();
         workspace.env("HOME", home).env("TF_CLI_CONFIG_FILE", cli_configuration).env("CHECKPOINT_DISABLE", "1");
         workspace.env("TF_INPUT", "0").env("TF_CLI_ARGS", "-no-color");
+        // Terraform's runs are too short to gain from collecting garbage or from more threads.
+        workspace.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
 
         let Cloud { prefix, flavor, bigger_flavor, image, network, public_network, .. } = cloud;
         let locals = json!({
@@ -162,13 +164,6 @@ impl<'a> Workspace<'a> {
         changes.sort_by_key(|event| text(&event["change"]["resource"]["addr"]));
         let line = |change: &Value| format!("{} {}", text(&change["action"]), text(&change["resource"]["addr"]));
         changes.iter().map(|event| line(&event["change"])).collect()
-    }
-
-    /// The whole plan as `show -json` prints it. The saved plan is the file `plan`.
-    #[track_caller]
-    pub fn plan_json(&self) -> Value {
-        self.run(&["plan", "-out=plan"]).succeeded();
-        self.run(&["show", "-json", "plan"]).succeeded().json()
     }
 
     #[track_caller]
