@@ -20,7 +20,7 @@ use workspace::Side;
 
 #[derive(Parser)]
 pub struct Options {
-    /// `life:N`, `standing:N` or `limited:N`, where N is a number of servers or `cluster`; or `crowded`
+    /// `life:N` or `standing:N`, where N is a number of servers or `cluster`; or `crowded`
     #[arg(default_values = scenarios::ALL)]
     scenarios: Vec<Scenario>,
     /// An entry of clouds.yaml to use instead of the sandbox. It is billed for what the run makes

@@ -16,14 +16,12 @@ use crate::{
     workspace::{Sample, Side, Workspace},
 };
 
-pub const ALL: [&str; 13] = [
+pub const ALL: [&str; 11] = [
     "standing:1",
     "standing:10",
     "standing:100",
     "standing:1000",
     "standing:cluster",
-    "limited:100",
-    "limited:1000",
     "crowded",
     "life:1",
     "life:10",
@@ -45,7 +43,6 @@ pub enum Scenario {
     Life(Fleet),
     /// The commands that only read.
     Standing(Fleet),
-    Limited(Fleet),
     /// Five managed servers in a project of 2,000.
     Crowded,
 }
@@ -57,7 +54,6 @@ impl FromStr for Scenario {
         Ok(match text.split_once(':') {
             Some(("life", fleet)) => Self::Life(fleet.parse()?),
             Some(("standing", fleet)) => Self::Standing(fleet.parse()?),
-            Some(("limited", fleet)) => Self::Limited(fleet.parse()?),
             None if text == "crowded" => Self::Crowded,
             _ => bail!("no such scenario"),
         })
@@ -67,7 +63,7 @@ impl FromStr for Scenario {
 impl Scenario {
     pub fn run(&self, options: &Options, results: &Results) -> Result<()> {
         let fleet = match self {
-            Self::Life(fleet) | Self::Standing(fleet) | Self::Limited(fleet) => *fleet,
+            Self::Life(fleet) | Self::Standing(fleet) => *fleet,
             Self::Crowded => Fleet::Servers(5),
         };
         let cloud = Cloud::start(options)?;
@@ -78,7 +74,6 @@ impl Scenario {
         match self {
             Self::Life(_) => trial.life(),
             Self::Standing(_) => trial.standing(),
-            Self::Limited(_) => trial.limited(),
             Self::Crowded => trial.crowded(),
         }
     }
@@ -133,15 +128,12 @@ impl Trial<'_> {
         self.take_turns("plan, no change", &self.workspaces, (9, 3), PLAN_NO_CHANGE)?;
         self.take_turns("refresh", &self.workspaces, (5, 1), &["apply", "-refresh-only", "-auto-approve"])?;
         let importing = self.workspaces.iter().filter(|each| each.side != Side::Null).map(Workspace::for_import);
-        self.take_turns("import", &importing.collect::<Result<Vec<_>>>()?, (5, 1), &["plan"])
-    }
+        self.take_turns("import", &importing.collect::<Result<Vec<_>>>()?, (5, 1), &["plan"])?;
 
-    fn limited(&self) -> Result<()> {
-        let sandbox = self.cloud.sandbox().context("only the sandbox can be given a rate limit")?;
-        self.set_up()?;
+        let Some(sandbox) = self.cloud.sandbox().filter(|_| self.fleet.servers() >= 100) else { return Ok(()) };
         sandbox.limit_rate(RATE_LIMIT)?;
         self.workspaces.iter().try_for_each(|each| each.configure(true))?;
-        self.take_turns("plan, no change, 10 requests/s", &self.workspaces, (3, 1), PLAN_NO_CHANGE)
+        self.take_turns("plan, no change, 10 requests/s", &self.workspaces, (1, 1), PLAN_NO_CHANGE)
     }
 
     fn crowded(&self) -> Result<()> {
@@ -187,12 +179,9 @@ impl Trial<'_> {
     }
 }
 
-/// The sandbox's own time for these jobs, ten at once, with the round trips that no client can do without.
+/// The least time that these jobs take, ten at once in the best order, with the round trips that every client needs.
 fn scheduled(jobs: impl IntoIterator<Item = Duration>, round_trips: u32) -> Duration {
-    let mut lanes = [Duration::ZERO; PARALLELISM];
-    for job in jobs {
-        lanes.sort();
-        lanes[0] += job + LATENCY * round_trips;
-    }
-    lanes.into_iter().max().unwrap_or_default()
+    let jobs: Vec<_> = jobs.into_iter().map(|job| job + LATENCY * round_trips).collect();
+    let evenly_shared = jobs.iter().sum::<Duration>() / PARALLELISM as u32;
+    jobs.into_iter().fold(evenly_shared, Duration::max)
 }
