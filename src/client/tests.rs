@@ -253,7 +253,8 @@ proptest! {
         let is_5xx = |step: &Step| matches!(step, Answer(500..) | Header(500.., ..));
         prop_assert!(!played[..played.len() - 1].iter().any(is_5xx));
         let may_run = played.iter().any(|step| [LOST, IN_PROGRESS, Answer(502), Answer(504)].contains(step));
-        prop_assert_eq!(doubt.running_since.is_some(), may_run);
+        // An answer under a key that was in progress shows that the request has ended.
+        prop_assert_eq!(doubt.running_since.is_some(), may_run && !played.ends_with(&[IN_PROGRESS, OK]));
         prop_assert_eq!(doubt.unanswered == 0, !may_run && !played.iter().any(is_5xx));
     }
 }

@@ -72,6 +72,8 @@ fn a_host_beside_the_zone_is_no_drift_and_only_another_host_or_zone_replaces() {
     let in_zone = |zone: &str| web(&format!("availability_zone = {zone:?}"));
     terraform.provider(r#"cloud = "sandbox-admin""#).config(&in_zone("nova:host1")).apply();
     terraform.assert_settled();
+    let another_zone = json!({ "set": { "/availabilityZoneInfo/0/zoneName": "elsewhere" } });
+    cloud.fault(json!({ "path": "os-availability-zone", "times": 0, "edit": another_zone }));
     for (zone, action) in [("nova", "update"), ("nova:host2", "replace"), ("elsewhere", "replace")] {
         assert_eq!(terraform.config(&in_zone(zone)).plan(), [format!("{action} {WEB}")], "{zone}");
     }
