@@ -3,7 +3,6 @@
 //! Tests in a module named `any_cloud` use `Cloud::any`, and `make test-cloud` runs them on a real cloud.
 #![cfg(unix)]
 
-#[allow(dead_code)]
 mod support;
 
 mod actions;
@@ -15,9 +14,11 @@ mod examples;
 mod faults;
 mod install;
 mod lifecycle;
+mod manual;
 mod moves;
 mod mutual_tls;
 mod query;
+mod secrets;
 mod sign_in;
 mod wire;
 mod write_only;
