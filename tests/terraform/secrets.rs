@@ -16,14 +16,14 @@ resource "steady_server" "web" {
 
 #[test]
 fn no_password_secret_or_token_shows_in_a_trace_an_error_or_the_state() {
+    // This also finds the tokens that the provider gets for itself.
+    let any_token = regex::Regex::new("gAAAAA[0-9a-f]{32}").unwrap();
     for cli in Cli::BOTH {
         let cloud = Cloud::sandbox_with(|options| options.build_seconds = 0.0);
         let clouds: Value = serde_saphyr::from_str(&cloud.clouds_yaml()).unwrap();
         let application_secret = text(&clouds["clouds"]["sandbox-app"]["auth"]["application_credential_secret"]);
         let token = cloud.api.token();
         cloud.set(json!({ "password": PASSWORD }));
-        // This also finds the tokens that the provider gets for itself.
-        let any_token = regex::Regex::new("gAAAAA[0-9a-f]{32}").unwrap();
         assert!(any_token.is_match(&token));
 
         for (secret, block) in [
