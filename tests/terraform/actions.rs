@@ -10,6 +10,9 @@ fn invoke(terraform: &Workspace, verb: &str) -> Output {
 
 fn example(terraform: &Workspace, verb: &str) {
     terraform.example(&format!("actions/steady_server_{verb}/action.tf"));
+    // A real project may have several networks.
+    let server = "resource \"steady_server\" \"web\" {";
+    edit(terraform, server, &format!("{server}\nnetworks = [{{ network = local.network }}]"));
 }
 
 fn edit(terraform: &Workspace, old: &str, new: &str) {
