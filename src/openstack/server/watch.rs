@@ -16,7 +16,7 @@ use super::Server;
 use crate::{
     Locked,
     client::shifted,
-    error::{Error, Result},
+    error::Result,
     openstack::{Api, Id, Kind},
     wait::poll_gap,
 };
@@ -48,7 +48,6 @@ struct Slot {
 enum News {
     Listed(Box<Server>),
     ReadDirectly,
-    Failed(Error),
 }
 
 impl Slot {
@@ -88,7 +87,6 @@ impl<'a> Watcher<'a> {
             match news {
                 Some(News::Listed(server)) => return Ok((!server.is_gone()).then_some(*server)),
                 Some(News::ReadDirectly) => return self.api.get(self.id).await,
-                Some(News::Failed(error)) => return Err(error),
                 None => tokio::select! {
                     biased;
                     () = self.wake.notified() => {}
@@ -108,28 +106,23 @@ impl<'a> Watcher<'a> {
         let (started, now) = (Instant::now(), self.api.now());
         let cursors: Vec<_> = self.watch.slots.locked().values().map(|slot| slot.cursor).collect();
         let listed = match cursors.iter().min().filter(|_| cursors.len() > 1) {
-            Some(since) => Some(self.changed_since(*since).await),
+            Some(since) => match self.changed_since(*since).await {
+                // This wait's own deadline, which is no concern of the others.
+                Err(error) if error.ends_operation() => return Err(error),
+                // A listing fails for all if any one cell is down. Each server may still answer for itself.
+                listed => listed.ok(),
+            },
             None => None,
         };
-        if let Some(Err(error)) = &listed
-            && error.ends_operation()
-        {
-            // This wait's own deadline, which is no concern of the others.
-            return Err(error.clone());
-        }
 
         let mut slots = self.watch.slots.locked();
         // A listing that began before a wait did may show the server as it was before the write.
         for slot in slots.values_mut().filter(|slot| slot.started <= started) {
             let is_overdue = slot.heard_at.is_none_or(|at| at.elapsed() > LONGEST_SILENCE);
-            let news = match listed.as_ref().map(|listed| listed.as_ref().map(|rows| rows.get(&slot.id))) {
-                Some(Err(error)) => {
-                    slot.tell(News::Failed(error.clone()));
-                    continue;
-                }
-                Some(Ok(Some(server))) => Some(News::Listed(server.clone().into())),
-                Some(Ok(None)) if !is_overdue => None,
-                Some(Ok(None)) | None => Some(News::ReadDirectly),
+            let news = match listed.as_ref().map(|rows| rows.get(&slot.id)) {
+                Some(Some(server)) => Some(News::Listed(server.clone().into())),
+                Some(None) if !is_overdue => None,
+                Some(None) | None => Some(News::ReadDirectly),
             };
             slot.cursor = now;
             if let Some(news) = news {
@@ -138,7 +131,8 @@ impl<'a> Watcher<'a> {
             }
         }
         let youngest = slots.values().map(|slot| slot.started.elapsed()).min().unwrap_or_default();
-        *not_before = Some(Instant::now() + rest(slots.len(), youngest, started.elapsed()));
+        let sharing = if listed.is_some() { slots.len() } else { 1 };
+        *not_before = Some(Instant::now() + rest(sharing, youngest, started.elapsed()));
         Ok(())
     }
 

@@ -78,6 +78,16 @@ fn a_wait_outlives_two_failed_polls_in_a_row_and_fails_at_the_third() {
 }
 
 #[test]
+fn builds_are_read_one_by_one_while_the_shared_listing_fails() {
+    let cloud = Cloud::stock();
+    cloud.on("GET changes-since", json!({ "times": 0, "reply": { "status": 500 } }));
+    let terraform = cloud.terraform();
+    terraform.config(&server("count = 3\nmetadata = { build_seconds = 3 }")).apply();
+    assert!(cloud.statuses("changes-since").len() >= 3);
+    terraform.assert_no_changes();
+}
+
+#[test]
 fn an_address_for_a_subnet_with_no_router_names_the_missing_route_and_is_never_doubled() {
     let cloud = Cloud::stock();
     cloud.set(json!({ "build_seconds": 0 }));
