@@ -15,6 +15,7 @@ use crate::{
     error::{ErrorKind, Result},
     lifecycle::{duration, known, parse_duration, report},
     openstack::{Api, Cloud, Id, server::Server},
+    wait::Status,
 };
 
 const ACTION_TIME: Duration = Duration::from_secs(10 * 60);
@@ -75,9 +76,14 @@ async fn perform<A: ServerAction>(api: &Api<'_>, action: &A, target: &Target, pr
     Ok(())
 }
 
-/// Sends a write whose effect cannot be told from the server afterwards, so a lost reply ends it.
-async fn send_once(api: &Api<'_>, server: &Server, request: serde_json::Value, progress: Progress<'_>) -> Result<()> {
-    api.start_unrepeatable_action(&server.id, request).await?;
-    progress("The cloud has accepted the request; waiting for the server".into());
-    Ok(())
+/// For a write whose effect cannot be told from the server afterwards, so a lost reply ends it.
+async fn run_once(
+    api: &Api<'_>,
+    server: &Server,
+    action: (&str, serde_json::Value),
+    target: &Status,
+    progress: Progress<'_>,
+) -> Result<Server> {
+    let on_accepted = || progress("The cloud has accepted the request; waiting for the server".into());
+    api.carry_out_once(&server.id, action, target, on_accepted).await
 }

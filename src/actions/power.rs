@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{ServerAction, send_once};
+use super::{ServerAction, run_once};
 use crate::{
     engine::{Progress, model, optional},
     error::Result,
@@ -58,7 +58,6 @@ impl ServerAction for Reboot {
 
     async fn run(&self, api: &Api<'_>, server: Server, progress: Progress<'_>) -> Result<Server> {
         let kind = if self.hard.contains(&true) { "HARD" } else { "SOFT" };
-        send_once(api, &server, json!({ "reboot": { "type": kind } }), progress).await?;
-        api.wait_until_settled_in(&server.id, &ACTIVE).await
+        run_once(api, &server, ("reboot", json!({ "type": kind })), &ACTIVE, progress).await
     }
 }

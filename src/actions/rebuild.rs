@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{ServerAction, send_once};
+use super::{ServerAction, run_once};
 use crate::{
     engine::{Progress, model, optional, rules},
     error::{Error, Result},
@@ -40,11 +40,10 @@ impl ServerAction for Rebuild {
             Some(text) => api.resolve::<Image>(text).await.map_err(|error| error.at("image"))?.id().clone(),
             None => own.clone(),
         };
-        send_once(api, &server, json!({ "rebuild": { "imageRef": image } }), progress).await?;
         if image != *own {
             progress(format!("Set `image` of the steady_server to this image ({image}), or its next plan replaces it"));
         }
         let end = if server.status == SHUTOFF { SHUTOFF } else { ACTIVE };
-        api.wait_until_settled_in(&server.id, &end).await
+        run_once(api, &server, ("rebuild", json!({ "imageRef": image })), &end, progress).await
     }
 }

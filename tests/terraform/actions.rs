@@ -39,6 +39,19 @@ fn a_reboot_or_rebuild_is_sent_once_even_if_its_reply_is_lost() {
 }
 
 #[test]
+fn a_reboot_or_rebuild_that_the_cloud_rolls_back_is_an_error() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    for verb in ["reboot", "rebuild"] {
+        example(&terraform, verb);
+        terraform.apply();
+        cloud.fault(json!({ "method": "POST", "path": "/action$", "server": "fail_action" }));
+        invoke(&terraform, verb).failed().says(&[&format!("The {verb} failed"), "server event list"]);
+        invoke(&terraform, verb).succeeded();
+    }
+}
+
+#[test]
 fn a_stopped_server_refuses_a_soft_reboot_and_stays_stopped_through_a_rebuild_with_another_image() {
     let cloud = Cloud::stock();
     let terraform = cloud.terraform();

@@ -51,8 +51,17 @@ impl Api<'_> {
     ) -> Result<Server> {
         let asked_at = self.now();
         self.act(id, serde_json::json!({ action: argument }), |server| server.is_busy() || is_there(server)).await?;
+        self.see_through(id, (action.trim_start_matches("os-"), asked_at), goal, is_there).await
+    }
 
-        let (watcher, name, mut began) = (Watcher::new(self, id), action.trim_start_matches("os-"), false);
+    pub(super) async fn see_through(
+        &self,
+        id: &Id<Server>,
+        (name, asked_at): (&str, Timestamp),
+        goal: &str,
+        is_there: impl Fn(&Server) -> bool + Send + Sync,
+    ) -> Result<Server> {
+        let (watcher, mut began) = (Watcher::new(self, id), false);
         // Idle and unchanged is either a stale read or an action that failed. Only the history tells which.
         let poll = || async {
             let Some(server) = watcher.status().await? else { return Ok(None) };

@@ -1,10 +1,10 @@
 //! The waits on a server.
 
-use super::{ACTIVE, BUILDING, ERROR, Server, watch::Watcher};
+use super::{ACTIVE, BUILDING, Server, watch::Watcher};
 use crate::{
     error::Result,
     openstack::{Api, Id},
-    wait::{Progress, Status, Wait, unexpected},
+    wait::{Progress, Wait},
 };
 
 impl Api<'_> {
@@ -25,16 +25,6 @@ impl Api<'_> {
             return Ok(server);
         }
         self.wait_on_server(&server.id, "finish its task", |server| Ok(!server.is_busy())).await
-    }
-
-    pub async fn wait_until_settled_in(&self, id: &Id<Server>, target: &Status) -> Result<Server> {
-        let goal = format!("become {target}");
-        self.wait_on_server(id, &goal, |server| match &server.status {
-            _ if server.is_busy() => Ok(false),
-            status if *status == ERROR => Err(unexpected(&id.labelled(), server, &goal)),
-            status => Ok(status == target),
-        })
-        .await
     }
 
     pub async fn wait_on_server(
