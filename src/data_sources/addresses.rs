@@ -74,6 +74,7 @@ impl Lookup for AddressesLookup {
     type Found = Addresses;
 
     async fn read(api: &Api<'_>, filter: AddressFilter) -> Result<Addresses> {
+        let api = &api.listing_anew();
         let addresses =
             observe_all(filter.list(api).await?, |address| observe::<AddressResource>(api, address)).await?;
         Ok(Addresses { addresses: addresses.into() })

@@ -52,7 +52,7 @@ struct Reader<L>(PhantomData<L>);
 impl<L: Lookup> DataSource<Cloud> for Reader<L> {
     async fn read(&self, cloud: &Cloud, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
         let arguments = L::Arguments::from_object(config);
-        let found = L::read(&cloud.operation(READ_TIME, None).refreshing(), arguments.clone()).await;
+        let found = L::read(&cloud.operation(READ_TIME, None), arguments.clone()).await;
         let mut found =
             found.map_err(|error| report(error, &format!("reading {}", L::NAME), diagnostics)).ok()?.to_object();
         for (name, given) in arguments.entries().into_iter().filter(|(_, given)| !given.is_null()) {
@@ -74,6 +74,8 @@ model! {
 impl NameOrId {
     async fn resolve<K: Kind>(&self, api: &Api<'_>) -> Result<K> {
         let (attribute, text) = either(("id", &self.id), ("name", &self.name))?;
+        // What another provider has done since an earlier lookup must show, or `depends_on` would mean nothing.
+        api.forget_names::<K>();
         api.resolve(text).await.map_err(|error| error.at(attribute))
     }
 }

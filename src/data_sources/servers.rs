@@ -67,6 +67,7 @@ impl Lookup for ServersLookup {
     type Found = Servers;
 
     async fn read(api: &Api<'_>, filter: ServerFilter) -> Result<Servers> {
+        let api = &api.listing_anew();
         Ok(Servers {
             servers: observe_all(filter.list(api).await?, |server| observe_server(api, server)).await?.into(),
         })

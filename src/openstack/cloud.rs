@@ -3,7 +3,10 @@
 use std::{
     any::{Any, TypeId},
     collections::HashMap,
-    sync::{Arc, Mutex, atomic::AtomicU64},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -84,6 +87,12 @@ impl Api<'_> {
     /// Lets reads be answered from a listing that this run has taken.
     pub fn refreshing(self) -> Self {
         Self { refreshing: true, ..self }
+    }
+
+    /// The same, from no listing older than this call, for work that may follow another provider's writes.
+    pub fn listing_anew(&self) -> Self {
+        self.cloud.writes.fetch_add(1, Ordering::Relaxed);
+        self.clone().refreshing()
     }
 
     pub fn owner(&self) -> Option<&str> {

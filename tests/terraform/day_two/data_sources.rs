@@ -21,6 +21,37 @@ data "steady_flavor" "neither" { depends_on = [steady_server.web] }
     refused.says(&["more than one server", &terraform.id("steady_server.web[1]"), "198.18.9.9", "Set `id` or `name`"]);
 }
 
+#[test]
+fn a_lookup_sees_what_another_provider_did_after_an_earlier_one() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    let lookups = r#"
+provider "steady" {
+  alias = "other"
+  cloud = "sandbox"
+}
+
+data "steady_servers" "before" { depends_on = [steady_server.web] }
+data "steady_server" "before" { id = steady_server.web[7].id }
+
+resource "steady_address" "late" {
+  provider   = steady.other
+  server_id  = steady_server.web[7].id
+  depends_on = [data.steady_servers.before, data.steady_server.before]
+}
+
+data "steady_server" "after" { id = steady_address.late.server_id }
+data "steady_servers" "after" {
+  name       = data.steady_server.after.name
+  depends_on = [steady_address.late]
+}
+"#;
+    terraform.config(&(web("count = 8\nname = \"web-${count.index}\"") + lookups)).apply();
+    let ip = &terraform.attributes("steady_address.late")["ip"];
+    assert_eq!(&terraform.attributes("data.steady_server.after")["public_ip"], ip);
+    assert_eq!(&terraform.attributes("data.steady_servers.after")["servers"][0]["public_ip"], ip);
+}
+
 mod any_cloud {
     use serde_json::json;
 
