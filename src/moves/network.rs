@@ -20,6 +20,7 @@ use crate::{
 
 impl Counterpart for Neutron<NetworkModel> {
     const SOURCES: &'static [&'static str] = &["openstack_networking_network_v2"];
+    const VITAL: &'static [&'static str] = &["admin_state_up"];
 
     fn inexpressible(saved: &Dynamic) -> Vec<String> {
         set_among(
@@ -40,7 +41,7 @@ impl Counterpart for Neutron<SubnetModel> {
 
 impl Counterpart for Neutron<RouterModel> {
     const SOURCES: &'static [&'static str] = &["openstack_networking_router_v2"];
-    const VITAL: &'static [&'static str] = &["external_network"];
+    const VITAL: &'static [&'static str] = &["external_network", "admin_state_up"];
 
     fn inexpressible(saved: &Dynamic) -> Vec<String> {
         let mut found = set_among(saved, &["value_specs", "availability_zone_hints", "external_qos_policy_id"]);

@@ -7,11 +7,12 @@ use crate::{
     lifecycle::{Counterpart, State},
     openstack::Id,
     resources::{
-        server::{BootVolume, Nic, ServerModel, ServerResource},
+        server::{BootVolume, Nic, ServerModel, ServerResource, security_groups},
         server_group::ServerGroupResource,
     },
 };
 
+const SHA1_OF_NOTHING: &str = "da39a3ee5e6b4b0d3255bfef95601890afd80709";
 const OTHER_HINTS: [&str; 7] = [
     "different_host",
     "same_host",
@@ -39,7 +40,7 @@ impl Counterpart for ServerResource {
 
     fn carry_over(saved: &Dynamic, State { model, .. }: &mut State<ServerModel>) {
         // That provider keeps the SHA-1 in place of the text.
-        model.user_data_sha1 = text(saved, "user_data").map(str::to_owned).into();
+        model.user_data_sha1 = text(saved, "user_data").unwrap_or(SHA1_OF_NOTHING).to_owned().into();
         model.config_drive = Field::read_value(saved.get("config_drive"));
         model.networks = Some(nics(blocks(saved, "network"))).filter(|nics| !nics.is_empty()).into();
 
@@ -60,6 +61,11 @@ impl Counterpart for ServerResource {
                  references to those ids. To change them, apply the move first."
             );
             return Err(Error::invalid(message).at("networks"));
+        }
+        if security_groups::are_mixed(prior) && !security_groups::are_mixed(planned) {
+            let message = "The server's interfaces have different security groups, and this would give them all the \
+                           same. List `security_groups` in `ignore_changes`, or make them alike first.";
+            return Err(Error::invalid(message).at("security_groups"));
         }
         let deletes = |model: &ServerModel| model.boot_volume.as_ref().and_then(|volume| volume.delete_on_termination);
         if deletes(prior).contains(&false) && deletes(planned).contains(&true) && deletes(config).is_null() {
@@ -113,8 +119,9 @@ fn as_hcl(nic: &Nic) -> String {
 fn plan_user_data(change: &mut Change<State<ServerModel>>) -> Result<()> {
     // With no text to compare, as under `ignore_changes`, the server is treated like an imported one.
     let config = &change.config.model;
-    if [&config.user_data, &config.user_data_base64, &config.user_data_wo].iter().all(|text| text.is_null()) {
-        change.replacing.remove("user_data_sha1");
+    if [&config.user_data, &config.user_data_base64, &config.user_data_wo].iter().all(|text| text.is_null())
+        && change.replacing.remove("user_data_sha1")
+    {
         change.planned.model.user_data_sha1 = Value::Null;
     }
     let Some(name) = change.replacing.iter().find(|name| name.starts_with("user_data")) else { return Ok(()) };

@@ -8,7 +8,7 @@ mod networks;
 mod plan;
 mod public_address;
 mod read;
-mod security_groups;
+pub mod security_groups;
 mod update;
 mod user_data;
 

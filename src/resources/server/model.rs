@@ -49,6 +49,7 @@ model! {
         /// network means a new address.
         public_network: String = optional().rule(rules::not_empty()),
         /// Names or ids of the security groups of every port that the server makes. A given `port` keeps its own.
+        /// Where the ports' groups differ, it reads `["(differ by interface)"]`; that value leaves them as they are.
         security_groups: BTreeSet<String> =
             optional().default([security_group::DEFAULT]).rule(rules::not_empty().for_each_element()),
         /// Nova's metadata.
@@ -78,7 +79,7 @@ model! {
         /// Terraform or OpenTofu 1.11.
         user_data_wo: String = user_data::write_only(),
         /// Change this to replace the server with one that gets the current `user_data_wo`.
-        user_data_wo_version: i64 = optional().forces_replacement(),
+        user_data_wo_version: i64 = user_data::version().conflicts_with(&["user_data", "user_data_base64"]),
         /// The availability zone, or `zone:host` for an admin. Left out, the cloud chooses.
         availability_zone: String = optional().or_computed().forces_replacement().rule(rules::not_empty()),
         /// Name or id of the server group to join.

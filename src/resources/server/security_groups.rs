@@ -18,6 +18,14 @@ use crate::{
 
 type Ids = BTreeSet<Id<SecurityGroup>>;
 
+/// Stands for ports whose groups differ. It matches no real list. Unlike null, which would take the default, it lasts
+/// through `ignore_changes` and a generated configuration.
+const MIXED: &str = "(differ by interface)";
+
+pub fn are_mixed(model: &ServerModel) -> bool {
+    model.security_groups.iter().flatten().eq([MIXED])
+}
+
 fn governed(plugged: &[Plugged]) -> impl Iterator<Item = &Port> {
     plugged.iter().filter(|each| each.nic.port.is_null() && each.port.takes_security_groups()).map(|each| &each.port)
 }
@@ -51,6 +59,10 @@ pub async fn for_request(api: &Api<'_>, model: &ServerModel, accepted: bool) -> 
 }
 
 pub async fn apply(api: &Api<'_>, planned: &ServerModel, plugged: &[Plugged], model: &mut ServerModel) -> Result<()> {
+    if are_mixed(planned) {
+        model.security_group_ids = Value::Null;
+        return Ok(());
+    }
     let mut ids =
         model.security_group_ids.clone().as_option().filter(|_| planned.security_groups == model.security_groups);
     for port in governed(plugged) {
@@ -67,16 +79,17 @@ pub async fn apply(api: &Api<'_>, planned: &ServerModel, plugged: &[Plugged], mo
 pub async fn absorb(api: &Api<'_>, plugged: &[Plugged], model: &mut ServerModel) -> Result<()> {
     let mut actual = governed(plugged).filter_map(|port| port.security_groups.as_ref());
     if let Some(drifted) = actual.find(|ids| model.security_group_ids.as_ref_option() != Some(ids)) {
+        if governed(plugged).any(|port| port.security_groups.as_ref() != Some(drifted)) {
+            (model.security_groups, model.security_group_ids) =
+                (BTreeSet::from([MIXED.to_owned()]).into(), Value::Null);
+            return Ok(());
+        }
         let mut names = BTreeSet::new();
         for id in drifted {
             let was_spelled_by_id = model.security_groups.iter().flatten().any(|text| *text == **id);
             names.insert(if was_spelled_by_id { id.to_string() } else { api.spelling(id).await? });
         }
         (model.security_groups, model.security_group_ids) = (names.into(), drifted.clone().into());
-        // Ports that differ from each other match no configuration, not even one that matches this port.
-        if governed(plugged).any(|port| port.security_groups.as_ref() != Some(drifted)) {
-            (model.security_groups, model.security_group_ids) = (Value::Null, Value::Null);
-        }
     } else if model.security_groups.is_null() {
         model.security_groups = BTreeSet::from([DEFAULT.to_owned()]).into();
     }

@@ -36,6 +36,10 @@ pub fn write_only() -> Attribute {
     text().write_only()
 }
 
+pub fn version() -> Attribute {
+    optional().forces_replacement()
+}
+
 pub fn encoded() -> Attribute {
     let base64 = discreet("be Base64", |text| BASE64_STANDARD.decode(without_line_breaks(text)).is_ok());
     optional().forces_replacement().rule(rules::bytes(0..=MOST_ENCODED_BYTES)).rule(base64)

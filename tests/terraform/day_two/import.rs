@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{WEB, instant, web};
-use crate::support::{Cli, Kind, Workspace};
+use crate::support::{Cli, Kind, Service, Workspace, text};
 
 /// Imports by generated configuration, which must change nothing.
 #[track_caller]
@@ -56,6 +56,28 @@ fn an_imported_server_does_not_own_an_address_that_someone_else_attached() {
     terraform.config(&web("")).import(WEB, &id);
     terraform.destroy();
     assert!(cloud.find(Kind::Address, &address).is_some());
+}
+
+#[test]
+fn interfaces_with_different_security_groups_keep_them_until_a_list_is_written() {
+    let cloud = instant();
+    let nic = json!({ "uuid": cloud.network_id("private") });
+    let id = cloud.add_server("web", json!({ "networks": [nic, nic] }));
+    cloud.await_status(&id, "ACTIVE");
+    let groups = || Vec::from_iter(cloud.server_ports(&id).iter().map(|port| port["security_groups"].clone()));
+    let backend = format!("/ports/{}", text(&cloud.server_ports(&id)[1]["id"]));
+    cloud.api.put(Service::Network, &backend, json!({ "port": { "security_groups": [cloud.add_group("back")] } }));
+    let (terraform, before) = (cloud.terraform(), groups());
+    adopt(&terraform, &[(WEB, &id)]);
+    terraform.write("generated.tf", "");
+
+    let two = "networks = [{ network = local.network }, { network = local.network }]";
+    terraform.apply_in_place(&web(&format!(
+        "{two}\npublic_address = true\nlifecycle {{ ignore_changes = [security_groups] }}"
+    )));
+    assert_eq!(groups(), before);
+    terraform.apply_in_place(&web(two));
+    assert_eq!(groups(), [before[0].clone(), before[0].clone()]);
 }
 
 mod any_cloud {

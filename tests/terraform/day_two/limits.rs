@@ -7,7 +7,7 @@ use super::{edit_image, instant, server};
 use crate::support::{Cloud, Service};
 
 /// Each is an argument (the last line is the one at fault), and a part of the reason for refusing it.
-const BEYOND: [(&str, &str); 20] = [
+const BEYOND: [(&str, &str); 21] = [
     (r#"name = format("%0256d", 0)"#, "255"),
     (r#"name = "web ""#, "white space"),
     (r#"name = "web 🚀""#, "U+FFFF"),
@@ -25,6 +25,7 @@ const BEYOND: [(&str, &str); 20] = [
     (r#"user_data = base64gzip("x")"#, "user_data_base64"),
     (r#"user_data_base64 = "no!""#, "Base64"),
     (r#"power_state = "off""#, "stopped"),
+    ("user_data = \"a\"\nuser_data_wo_version = 1", "user_data_wo_version"),
     (r#"networks = [{ network = "private", fixed_ip = "10.0.0" }]"#, "IP address"),
     (r#"boot_volume = { size = 1.5 }"#, "whole number"),
     (r#"boot_volume = {}"#, "size"),

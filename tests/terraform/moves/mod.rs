@@ -151,6 +151,57 @@ data "steady_network" "private" { name = "private" }
 }
 
 #[test]
+fn a_move_levels_no_security_groups_enables_nothing_and_hides_no_new_user_data() {
+    let cloud = Cloud::stock();
+    let mut old = OldState::new(&cloud);
+    let network = old.id_of(Service::Network, "networks", "private");
+    let image = old.id_of(Service::Image, "images", "cirros");
+    let nics = json!([{ "uuid": network }, { "uuid": network }]);
+    let server = old.server(json!({ "server": { "name": "db", "imageRef": image, "networks": nics } }));
+    let ports = cloud.made(Kind::Port);
+    let group = old.neutron("security_group", json!({ "name": "backend" }));
+    let backend = format!("/ports/{}", text(&ports[1]["id"]));
+    cloud.api.put(Service::Network, &backend, json!({ "port": { "security_groups": [group] } }));
+    let blocks = ports.iter().map(|port| json!({ "uuid": network, "fixed_ip_v4": port["fixed_ips"][0]["ip_address"] }));
+    old.record_one("compute_instance_v2.db", json!({ "id": server, "network": Vec::from_iter(blocks) }));
+    let mut config = r#"
+resource "steady_server" "db" {
+  name     = "db"
+  flavor   = local.flavor
+  image    = "cirros"
+  networks = [{ network = "private" }, { network = "private" }]
+  lifecycle { ignore_changes = [security_groups] }
+}
+"#
+    .to_owned()
+        + &moved("compute_instance_v2.db", "server.db");
+    let ignoring = "lifecycle { ignore_changes = [security_groups] }";
+    for kind in ["network", "router"] {
+        let from = format!("networking_{kind}_v2.off");
+        old.record_one(&from, json!({ "id": old.neutron(kind, json!({ "name": kind, "admin_state_up": false })) }));
+        config += &format!("resource \"steady_{kind}\" \"off\" {{\nname = \"{kind}\"\nadmin_state_up = false\n}}\n");
+        config += &moved(&from, &format!("{kind}.off"));
+    }
+    let terraform = old.workspace(Cli::Terraform);
+    cloud.forget_requests();
+
+    let with_user_data = "\"cirros\"\nuser_data = \"new\"";
+    for (right, wrong, message) in [
+        (ignoring, "security_groups = [\"default\"]", "different security groups"),
+        (ignoring, "", "different security groups"),
+        ("\"network\"\nadmin_state_up = false", "\"network\"", "Write `admin_state_up` out"),
+        ("\"router\"\nadmin_state_up = false", "\"router\"", "Write `admin_state_up` out"),
+        ("\"cirros\"", with_user_data, "The user data differs"),
+    ] {
+        terraform.config(&config.replace(right, wrong)).plan_fails().says(&[message]);
+    }
+    terraform.config(&config).apply();
+    terraform.assert_no_changes();
+    assert_eq!(writes(&cloud), Vec::<Value>::new());
+    assert_eq!(terraform.config(&config.replace("\"cirros\"", with_user_data)).plan(), ["replace steady_server.db"]);
+}
+
+#[test]
 fn a_moved_object_that_is_not_in_this_cloud_stays_in_the_state() {
     let cloud = Cloud::stock();
     let mut old = OldState::new(&cloud);
