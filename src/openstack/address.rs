@@ -19,6 +19,7 @@ use crate::{
 
 /// Comes as a 404, though the address exists. A router may be on its way.
 const NO_ROUTE: &str = "ExternalGatewayForFloatingIPNotFound";
+const PORT_TAKEN: &str = "FloatingIPPortAlreadyAssociated";
 
 #[derive(Clone, Deserialize)]
 pub struct Address {
@@ -87,8 +88,14 @@ impl Api<'_> {
             self.make_way(id, target).await?;
         }
         // The port may still have an address that this same apply moves away.
-        let call = self.update_call(id, target(port)).repeat_on(&[NO_ROUTE, "FloatingIPPortAlreadyAssociated"]);
-        self.change(id, call, |address| address.port_id.as_ref() == port_id).await.map_err(explain_no_route)
+        let call = self.update_call(id, target(port)).repeat_on(&[NO_ROUTE, PORT_TAKEN]);
+        self.change(id, call, |address| address.port_id.as_ref() == port_id).await.map_err(|error| match port_id {
+            Some(port) if error.code() == Some(PORT_TAKEN) => error.note(format!(
+                "Steady waited in case this apply moves the other address away. \
+                 `openstack floating ip list --port {port}` shows it; detach it, and apply again."
+            )),
+            _ => explain_no_route(error),
+        })
     }
 
     /// Addresses that trade places would wait for each other. The last one to set out lets go of its port first.

@@ -1,6 +1,6 @@
 //! An address keeps its IP wherever it goes.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{instant, server, web};
 use crate::support::{Cloud, Kind, Workspace};
@@ -49,6 +49,17 @@ fn a_servers_own_address_moves_to_its_new_first_interface() {
     )));
     let [shown] = &cloud.made(Kind::Address)[..] else { panic!("not one address") };
     assert_eq!((&shown["floating_ip_address"], &shown["fixed_ip_address"]), (&before["public_ip"], &Value::from(ip)));
+}
+
+#[test]
+fn a_port_that_keeps_another_address_is_named() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    terraform.config(&web("")).apply();
+    let port = terraform.attributes("steady_server.web")["interfaces"][0]["port_id"].take();
+    cloud.add_to_neutron("floatingip", json!({ "floating_network_id": cloud.network_id("public"), "port_id": port }));
+    let advice = format!("floating ip list --port {}", port.as_str().unwrap());
+    terraform.config(&web("public_address = true\ntimeouts { update = \"3s\" }")).apply_fails().says(&[&advice]);
 }
 
 mod any_cloud {
