@@ -62,9 +62,13 @@ impl Counterpart for ServerResource {
             );
             return Err(Error::invalid(message).at("networks"));
         }
-        if security_groups::are_mixed(prior) && !security_groups::are_mixed(planned) {
-            let message = "The server's interfaces have different security groups, and this would give them all the \
-                           same. List `security_groups` in `ignore_changes`, or make them alike first.";
+        if let Some(found) = security_groups::irregularity(prior)
+            && planned.security_groups != prior.security_groups
+        {
+            let message = format!(
+                "No list describes the server's security groups {found}, so this would change its firewall. \
+                 List `security_groups` in `ignore_changes`. To change it, apply the move first."
+            );
             return Err(Error::invalid(message).at("security_groups"));
         }
         let deletes = |model: &ServerModel| model.boot_volume.as_ref().and_then(|volume| volume.delete_on_termination);
@@ -125,7 +129,11 @@ fn plan_user_data(change: &mut Change<State<ServerModel>>) -> Result<()> {
         change.planned.model.user_data_sha1 = Value::Null;
     }
     let Some(name) = change.replacing.iter().find(|name| name.starts_with("user_data")) else { return Ok(()) };
-    let message = "The user data differs from what the server was made with, or is not known yet, and a move never \
-                   replaces a server. Give the same text byte for byte, or list the argument in `ignore_changes`.";
-    Err(Error::invalid(message).at(name))
+    // `ignore_changes` cannot hold back a write-only argument.
+    let or_ignore = if config.user_data_wo.is_null() { ", or list the argument in `ignore_changes`" } else { "" };
+    Err(Error::invalid(format!(
+        "The user data differs from what the server was made with, or is not known yet, and a move never replaces a \
+         server. Give the same text byte for byte{or_ignore}."
+    ))
+    .at(name))
 }

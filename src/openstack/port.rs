@@ -12,6 +12,7 @@ use super::{
     security_group::SecurityGroup,
     server::Server,
     subnet::Subnet,
+    without_nulls,
 };
 use crate::error::Result;
 
@@ -78,8 +79,8 @@ impl Port {
         self.fixed_ips.iter().any(|fixed| fixed.subnet_id == *subnet)
     }
 
-    pub fn takes_security_groups(&self) -> bool {
-        self.security_groups.is_some() && self.port_security_enabled != Some(false)
+    pub fn is_unfiltered(&self) -> bool {
+        self.port_security_enabled == Some(false)
     }
 }
 
@@ -102,10 +103,13 @@ impl Api<'_> {
             .await
     }
 
+    /// Also switches port security on, if it is off.
     pub async fn set_security_groups(&self, port: &Port, groups: &BTreeSet<Id<SecurityGroup>>) -> Result<()> {
-        let shows = |port: &Port| port.security_groups.as_ref() == Some(groups);
+        let shows = |port: &Port| port.security_groups.as_ref() == Some(groups) && !port.is_unfiltered();
         if !shows(port) {
-            self.update(&port.standard.id, json!({ "security_groups": groups }), shows).await?;
+            let fields =
+                json!({ "security_groups": groups, "port_security_enabled": port.is_unfiltered().then_some(true) });
+            self.update(&port.standard.id, without_nulls(fields), shows).await?;
         }
         Ok(())
     }

@@ -49,7 +49,8 @@ model! {
         /// network means a new address.
         public_network: String = optional().rule(rules::not_empty()),
         /// Names or ids of the security groups of every port that the server makes. A given `port` keeps its own.
-        /// Where the ports' groups differ, it reads `["(differ by interface)"]`; that value leaves them as they are.
+        /// Where no list describes the ports, it reads `["(differ by interface)"]` or `["(port security is off)"]`.
+        /// Keeping that value leaves them as they are.
         security_groups: BTreeSet<String> =
             optional().default([security_group::DEFAULT]).rule(rules::not_empty().for_each_element()),
         /// Nova's metadata.

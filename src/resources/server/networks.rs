@@ -13,7 +13,7 @@ use crate::{
     engine::{Change, Value},
     error::{Error, ErrorKind, Result},
     lifecycle::{foresee, known},
-    openstack::{Api, Id, network::Network, port::Port, server::Server, without_nulls},
+    openstack::{Api, Id, network::Network, port::Port, server::Server, subnet::Subnet, without_nulls},
     wait::{Progress, Wait},
 };
 
@@ -114,7 +114,13 @@ pub async fn check(
             Err(error) if is_new(nic) => return Err(error.at_path(entry(index).attribute("network"))),
             found => found.unwrap_or_default(),
         };
-        if let (Value::Value(network), Some(ip)) = (network, fixed_ip(nic)) {
+        let Value::Value(network) = network else { continue };
+        if network.subnets.is_empty() && !api.is_any_promised::<Subnet>() {
+            let message = "The network has no subnet, which a server needs. If this run makes one, add it to `depends_on`; \
+                           if another provider does, apply that first.";
+            return Err(Error::invalid(message).at_path(entry(index).attribute("network")));
+        }
+        if let Some(ip) = fixed_ip(nic) {
             api.check_ip_on(&network, ip).await.map_err(|error| error.at_path(entry(index).attribute("fixed_ip")))?;
         }
     }

@@ -7,10 +7,11 @@ use serde_json::json;
 use super::{ServerModel, networks::Plugged};
 use crate::{
     engine::Value,
-    error::Result,
+    error::{Error, Result},
     lifecycle::{foresee, known},
     openstack::{
         Api, Id,
+        network::Network,
         port::Port,
         security_group::{DEFAULT, SecurityGroup},
     },
@@ -18,16 +19,30 @@ use crate::{
 
 type Ids = BTreeSet<Id<SecurityGroup>>;
 
-/// Stands for ports whose groups differ. It matches no real list. Unlike null, which would take the default, it lasts
-/// through `ignore_changes` and a generated configuration.
+// These stand for what no list describes, so they match no real one. Unlike null, which would take the default, they
+// last through `ignore_changes` and a generated configuration.
 const MIXED: &str = "(differ by interface)";
+const UNFILTERED: &str = "(port security is off)";
 
-pub fn are_mixed(model: &ServerModel) -> bool {
-    model.security_groups.iter().flatten().eq([MIXED])
+/// What the state says in place of a list of groups, if anything.
+pub fn irregularity(model: &ServerModel) -> Option<&'static str> {
+    [MIXED, UNFILTERED].into_iter().find(|text| model.security_groups.iter().flatten().eq([text]))
 }
 
-fn governed(plugged: &[Plugged]) -> impl Iterator<Item = &Port> {
-    plugged.iter().filter(|each| each.nic.port.is_null() && each.port.takes_security_groups()).map(|each| &each.port)
+/// A port without port security counts if its network has it: someone has switched it off.
+async fn governed<'a>(api: &Api<'_>, plugged: &'a [Plugged]) -> Result<Vec<&'a Port>> {
+    let mut ports = Vec::new();
+    for Plugged { port, .. } in plugged.iter().filter(|each| each.nic.port.is_null()) {
+        if port.security_groups.is_some() && (!port.is_unfiltered() || has_port_security(api, &port.network_id).await?)
+        {
+            ports.push(port);
+        }
+    }
+    Ok(ports)
+}
+
+async fn has_port_security(api: &Api<'_>, network: &Id<Network>) -> Result<bool> {
+    Ok(api.look_up_id::<Network>(network).await?.is_some_and(|network| network.port_security_enabled == Some(true)))
 }
 
 async fn resolve(api: &Api<'_>, names: &BTreeSet<String>) -> Result<Ids> {
@@ -44,8 +59,23 @@ pub async fn check(api: &Api<'_>, prior: Option<&ServerModel>, planned: &ServerM
     }
     for name in planned.security_groups.iter().flatten().filter(|name| *name != DEFAULT) {
         foresee::<SecurityGroup>(api, &name.clone().into()).await.map_err(|error| error.at("security_groups"))?;
+        if has_only_unfiltered_networks(api, planned).await {
+            let message = format!("{name:?} would guard nothing, since the server's networks have port security off.");
+            return Err(Error::invalid(message).at("security_groups"));
+        }
     }
     Ok(())
+}
+
+async fn has_only_unfiltered_networks(api: &Api<'_>, planned: &ServerModel) -> bool {
+    let mut any = false;
+    for nic in planned.networks.iter().flatten().filter(|nic| nic.port.is_null()) {
+        match foresee::<Network>(api, &nic.network).await {
+            Ok(Value::Value(network)) if network.port_security_enabled == Some(false) => any = true,
+            _ => return false,
+        }
+    }
+    any
 }
 
 /// Nova fails a build that names groups for a network without port security. `apply` sets them afterwards.
@@ -59,13 +89,13 @@ pub async fn for_request(api: &Api<'_>, model: &ServerModel, accepted: bool) -> 
 }
 
 pub async fn apply(api: &Api<'_>, planned: &ServerModel, plugged: &[Plugged], model: &mut ServerModel) -> Result<()> {
-    if are_mixed(planned) {
+    if irregularity(planned).is_some() {
         model.security_group_ids = Value::Null;
         return Ok(());
     }
     let mut ids =
         model.security_group_ids.clone().as_option().filter(|_| planned.security_groups == model.security_groups);
-    for port in governed(plugged) {
+    for port in governed(api, plugged).await? {
         let wanted = match ids.take() {
             Some(ids) => ids,
             None => resolve(api, known(&planned.security_groups)?).await?,
@@ -77,13 +107,14 @@ pub async fn apply(api: &Api<'_>, planned: &ServerModel, plugged: &[Plugged], mo
 }
 
 pub async fn absorb(api: &Api<'_>, plugged: &[Plugged], model: &mut ServerModel) -> Result<()> {
-    let mut actual = governed(plugged).filter_map(|port| port.security_groups.as_ref());
-    if let Some(drifted) = actual.find(|ids| model.security_group_ids.as_ref_option() != Some(ids)) {
-        if governed(plugged).any(|port| port.security_groups.as_ref() != Some(drifted)) {
-            (model.security_groups, model.security_group_ids) =
-                (BTreeSet::from([MIXED.to_owned()]).into(), Value::Null);
-            return Ok(());
-        }
+    let ports = governed(api, plugged).await?;
+    let actual = ports.first().and_then(|port| port.security_groups.as_ref());
+    let is_mixed = ports.iter().any(|port| port.security_groups.as_ref() != actual);
+    let irregular =
+        if ports.iter().any(|port| port.is_unfiltered()) { Some(UNFILTERED) } else { is_mixed.then_some(MIXED) };
+    if let Some(text) = irregular {
+        (model.security_groups, model.security_group_ids) = (BTreeSet::from([text.to_owned()]).into(), Value::Null);
+    } else if let Some(drifted) = actual.filter(|ids| model.security_group_ids.as_ref_option() != Some(ids)) {
         let mut names = BTreeSet::new();
         for id in drifted {
             let was_spelled_by_id = model.security_groups.iter().flatten().any(|text| *text == **id);

@@ -88,3 +88,27 @@ fn changes_to_a_boot_volume_show_in_the_plan() {
     terraform.plan_fails().says(&["has 5 GiB", "Set `size` to 5"]);
     terraform.config(&web("boot_volume = { size = 5 }")).assert_no_changes();
 }
+
+mod any_cloud {
+    use serde_json::json;
+
+    use crate::day_two::{WEB, web};
+    use crate::support::{Cloud, Service, text};
+
+    #[test]
+    fn port_security_that_was_switched_off_is_planned_and_switched_on() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        terraform.config(&web("")).apply();
+        let port = || cloud.server_ports(&terraform.id(WEB)).remove(0);
+        let (before, off) = (port(), json!({ "port": { "security_groups": [], "port_security_enabled": false } }));
+        cloud.api.put(Service::Network, &format!("/ports/{}", text(&before["id"])), off);
+        terraform.config(&web("lifecycle { ignore_changes = [security_groups] }")).assert_no_changes();
+        terraform.apply_in_place(&web(""));
+        let after = port();
+        assert_eq!(
+            (&after["port_security_enabled"], &after["security_groups"]),
+            (&json!(true), &before["security_groups"])
+        );
+    }
+}

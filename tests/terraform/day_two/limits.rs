@@ -53,6 +53,10 @@ fn a_value_beyond_a_fixed_limit_is_refused_without_asking_the_cloud() {
 fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
     let cloud = instant();
     cloud.api.post(Service::Image, "/images", json!({ "name": "unfinished" }));
+    cloud.add_to_neutron("network", json!({ "name": "bare" }));
+    cloud.add_to_neutron("security_group", json!({ "name": "locked" }));
+    let open = cloud.add_to_neutron("network", json!({ "name": "open", "port_security_enabled": false }));
+    cloud.add_to_neutron("subnet", json!({ "network_id": open, "cidr": "10.79.0.0/24", "ip_version": 4 }));
     edit_image(&cloud, &cloud.add_image("hungry"), "min_ram", json!(99_999));
     edit_image(&cloud, &cloud.add_image("large"), "min_disk", json!(999));
     assert_each_is_refused(
@@ -61,6 +65,8 @@ fn what_only_the_cloud_can_tell_is_refused_at_plan_time_too() {
             (r#"metadata = { for key in range(129) : key => "" }"#, "quota is 128"),
             (r#"image = "unfinished""#, "queued"),
             (r#"security_groups = ["nowhere"]"#, "makes it in this same run"),
+            (r#"networks = [{ network = "bare" }]"#, "has no subnet"),
+            ("networks = [{ network = \"open\" }]\nsecurity_groups = [\"locked\"]", "would guard nothing"),
             (r#"server_group = "nowhere""#, "nowhere"),
             (r#"key_pair = "theirs""#, "belongs to one user"),
             (r#"boot_volume = { size = 1, type = "FAST" }"#, "fast"),

@@ -187,8 +187,8 @@ resource "steady_server" "db" {
 
     let with_user_data = "\"cirros\"\nuser_data = \"new\"";
     for (right, wrong, message) in [
-        (ignoring, "security_groups = [\"default\"]", "different security groups"),
-        (ignoring, "", "different security groups"),
+        (ignoring, "security_groups = [\"default\"]", "differ by interface"),
+        (ignoring, "", "differ by interface"),
         ("\"network\"\nadmin_state_up = false", "\"network\"", "Write `admin_state_up` out"),
         ("\"router\"\nadmin_state_up = false", "\"router\"", "Write `admin_state_up` out"),
         ("\"cirros\"", with_user_data, "The user data differs"),
