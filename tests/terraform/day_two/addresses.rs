@@ -41,9 +41,9 @@ fn an_address_follows_a_replaced_server_whichever_is_made_first() {
 fn a_servers_own_address_moves_to_its_new_first_interface() {
     let cloud = instant();
     let terraform = cloud.terraform();
+    let [ip, _] = cloud.set_ips_aside();
     terraform.config(&web("public_address = true")).apply();
     let before = terraform.attributes("steady_server.web");
-    let ip = format!("{}.200", before["private_ip"].as_str().unwrap().rsplit_once('.').unwrap().0);
     terraform.apply_in_place(&web(&format!(
         "public_address = true\npublic_network = \"public\"\nnetworks = [{{ network = local.network, fixed_ip = {ip:?} }}]"
     )));

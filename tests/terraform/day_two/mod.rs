@@ -103,6 +103,14 @@ impl Cloud {
         id
     }
 
+    /// Two IPs of the sandbox's `private` that it will hand to no other port.
+    fn set_ips_aside(&self) -> [&'static str; 2] {
+        let subnet = id_of(&self.api.get(Service::Network, "/subnets?name=private")["subnets"], "private");
+        let pools = json!({ "subnet": { "allocation_pools": [{ "start": "10.0.1.0", "end": "10.0.15.254" }] } });
+        self.api.put(Service::Network, &format!("/subnets/{subnet}"), pools);
+        ["10.0.0.200", "10.0.0.201"]
+    }
+
     fn add_group(&self, suffix: &str) -> String {
         self.add_to_neutron("security_group", json!({ "name": self.name(suffix) }))
     }

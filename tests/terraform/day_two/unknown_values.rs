@@ -72,11 +72,10 @@ fn configuration(round: usize) -> String {
 fn every_argument_may_be_unknown_on_create_and_on_update() {
     let cloud = instant();
     let private = cloud.network_id("private");
+    let [ip, other_ip] = cloud.set_ips_aside();
     cloud.add_group("web");
     let ports = [(); 3].map(|()| cloud.add_to_neutron("port", json!({ "network_id": private })));
-    let taken = cloud.find(Kind::Port, &ports[0]).unwrap()["fixed_ips"][0]["ip_address"].take();
-    let ip = |last| format!("{}.{last}", taken.as_str().unwrap().rsplit_once('.').unwrap().0);
-    let locals = json!({ "locals": { "private_id": private, "ports": ports, "ip": ip(200), "other_ip": ip(201) } });
+    let locals = json!({ "locals": { "private_id": private, "ports": ports, "ip": ip, "other_ip": other_ip } });
     let terraform = cloud.terraform();
     terraform.write("more.tf.json", &locals.to_string()).provider("cloud = \"sandbox\"\nrequests_per_second = 1000");
 
