@@ -101,20 +101,34 @@ impl Client {
     /// Gives no reply for a write whose own was lost, and which was then seen to have taken effect.
     pub async fn send(
         &self,
-        mut request: Request,
+        request: Request,
         caller: &dyn Caller,
         deadline: &Deadline,
         doubt: &mut Doubt,
     ) -> Result<Option<Reply>> {
+        let mut last_error = None;
+        let result = self.repeat(request, caller, deadline, doubt, &mut last_error).await;
+        result.map_err(|error| match last_error {
+            Some(last) if error.ends_operation() => error.note(format!("Before that: {last}")),
+            _ => error,
+        })
+    }
+
+    /// Leaves in `last_error` the latest failure that it meant to repeat.
+    async fn repeat(
+        &self,
+        mut request: Request,
+        caller: &dyn Caller,
+        deadline: &Deadline,
+        doubt: &mut Doubt,
+        last_error: &mut Option<Error>,
+    ) -> Result<Option<Reply>> {
         let mut backoff = BACKOFF.build();
         let mut streak: Option<Streak> = None;
         let mut rejected = None;
-        let mut last_error: Option<Error> = None;
         loop {
             let token = caller.token(rejected.take().as_ref()).await?;
-            let (sent_at, attempt) = self.attempt(&request, token.as_ref(), deadline).await.map_err(|over| {
-                last_error.take().into_iter().fold(over, |over, last| over.note(format!("Before that: {last}")))
-            })?;
+            let (sent_at, attempt) = self.attempt(&request, token.as_ref(), deadline).await?;
             let (cause, error, retry_after) = match attempt {
                 Ok(reply) if reply.status.is_success() => {
                     // The platform runs one request at a time under a key, so the earlier one has ended.
@@ -156,21 +170,21 @@ impl Client {
             if cause == Cause::Throttled {
                 self.pacer.throttled(pause);
             }
-            deadline.sleep(pause).await.map_err(|over| over.note(format!("Before that: {error}")))?;
+            *last_error = Some(error.clone());
+            deadline.sleep(pause).await?;
 
             if action == Action::LookFirst {
                 match caller.took_effect().await {
                     Ok(Some(true)) => return Ok(None),
                     Ok(Some(false)) => {}
                     Ok(None) => return Err(error.note("Its effect cannot be read, so Steady did not repeat it.")),
-                    Err(failed) if failed.ends_operation() => return Err(failed.note(format!("Before that: {error}"))),
+                    Err(failed) if failed.ends_operation() => return Err(failed),
                     Err(failed) => return Err(error.note(format!("Looking for its effect failed too: {failed}"))),
                 }
             }
             if cause.is_stored_under_key() {
                 request.key = request.key.map(|_| Uuid::new_v4());
             }
-            last_error = Some(error);
         }
     }
 

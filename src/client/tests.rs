@@ -211,6 +211,22 @@ async fn ctrl_c_gives_a_write_one_second_and_then_doubts_it() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_last_failure_is_named_once_wherever_the_operation_ends() {
+    // In the pause after the first attempt, and in the middle of the second.
+    for stop_at in [Duration::from_millis(500), Duration::from_secs(5)] {
+        let rig = Rig::new(&[BUSY, Hang]);
+        let interrupt = async {
+            tokio::time::sleep(stop_at).await;
+            rig.stop.cancel();
+        };
+        let message = tokio::join!(rig.failing_write(), interrupt).0;
+        assert_eq!(message.matches("the cloud's words").count(), 1, "{message}");
+    }
+    let message = Rig::new(&[BUSY, Hang]).failing_write().await;
+    assert!(message.contains("timeouts { create") && message.contains("the cloud's words"), "{message}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_429_pauses_every_request_and_the_pace_recovers() {
     let rig = Rig::new(&[Header(429, "retry-after", "5"), OK]);
     let latecomers = async {
