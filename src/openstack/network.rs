@@ -37,6 +37,12 @@ impl NeutronKind for Network {
     }
 }
 
+impl Network {
+    pub fn is_unfiltered(&self) -> bool {
+        self.port_security_enabled == Some(false)
+    }
+}
+
 impl Api<'_> {
     pub async fn delete_network(&self, id: &Id<Network>) -> Result<()> {
         self.delete_unless_held(id, &["NetworkInUse"], vec![("network_id", id.to_string())], |port| {

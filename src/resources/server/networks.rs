@@ -145,8 +145,7 @@ pub async fn for_request(api: &Api<'_>, model: &mut ServerModel) -> Result<Reque
     let mut requested = Requested { entries: Vec::new(), all_take_security_groups: true };
     for (index, nic) in nics(model).iter().enumerate() {
         let network = network_of(api, nic, index).await?;
-        requested.all_take_security_groups &=
-            network.as_ref().is_none_or(|network| network.port_security_enabled != Some(false));
+        requested.all_take_security_groups &= !network.as_ref().is_some_and(Network::is_unfiltered);
         requested.entries.push(without_nulls(json!({
             "uuid": network.map(|network| network.standard.id),
             "fixed_ip": nic.fixed_ip.as_ref_option(),

@@ -57,9 +57,11 @@ pub async fn check(api: &Api<'_>, prior: Option<&ServerModel>, planned: &ServerM
     if prior.is_some_and(|prior| prior.security_groups == planned.security_groups) {
         return Ok(());
     }
-    for name in planned.security_groups.iter().flatten().filter(|name| *name != DEFAULT) {
+    let names: Vec<_> = planned.security_groups.iter().flatten().filter(|name| *name != DEFAULT).collect();
+    let nothing_to_guard = !names.is_empty() && has_only_unfiltered_networks(api, planned).await;
+    for name in names {
         foresee::<SecurityGroup>(api, &name.clone().into()).await.map_err(|error| error.at("security_groups"))?;
-        if has_only_unfiltered_networks(api, planned).await {
+        if nothing_to_guard {
             let message = format!("{name:?} would guard nothing, since the server's networks have port security off.");
             return Err(Error::invalid(message).at("security_groups"));
         }
@@ -71,7 +73,7 @@ async fn has_only_unfiltered_networks(api: &Api<'_>, planned: &ServerModel) -> b
     let mut any = false;
     for nic in planned.networks.iter().flatten().filter(|nic| nic.port.is_null()) {
         match foresee::<Network>(api, &nic.network).await {
-            Ok(Value::Value(network)) if network.port_security_enabled == Some(false) => any = true,
+            Ok(Value::Value(network)) if network.is_unfiltered() => any = true,
             _ => return false,
         }
     }
