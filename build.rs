@@ -2,7 +2,7 @@
 
 use std::{env, error::Error, fs, path::Path};
 
-const EXAMPLE_KINDS: [&str; 4] = ["resources", "data-sources", "list-resources", "actions"];
+const EXAMPLE_KINDS: [&str; 5] = ["resources", "ephemeral-resources", "data-sources", "list-resources", "actions"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");

@@ -21,6 +21,7 @@ impl Provider for Steady {
             provider: Block::schema(0),
             resources: BTreeMap::new(),
             data_sources: resources::lookups().into_iter().collect(),
+            ephemerals: resources::ephemerals().into_iter().collect(),
             lists: BTreeMap::new(),
             actions: BTreeMap::from([
                 action::<actions::Reboot>(),

@@ -14,7 +14,7 @@ use crate::{
     engine::{Action, Described, Diagnostics, Dynamic, Model, Progress, model, optional, required, rules},
     error::{ErrorKind, Result},
     lifecycle::{Context, Operation, duration, known, parse_duration, report},
-    openstack::{Id, nova::Server},
+    openstack::{Id, Service, nova::Server},
     wait::Status,
 };
 
@@ -35,6 +35,8 @@ model! {
     struct Target {
         /// The id of the server.
         server_id: Id<Server> = required().rule(rules::not_empty()),
+        /// The server's region. Left out, the provider's.
+        region: String = optional().rule(rules::not_empty()),
         /// How long the action may take, such as `"20m"`. Left out, 10 minutes.
         timeout: String = optional().rule(duration()),
     }
@@ -53,9 +55,9 @@ struct Invoker<A>(PhantomData<A>);
 impl<A: ServerAction> Action<Context> for Invoker<A> {
     async fn invoke(&self, context: &Context, config: &Dynamic, progress: Progress<'_>, diagnostics: &mut Diagnostics) {
         let target = Target::from_object(config);
-        let op = context
-            .operation(target.timeout.as_deref_option().and_then(parse_duration).unwrap_or(ACTION_TIME), None)
-            .outlasting_outages();
+        let op =
+            context.operation(target.timeout.as_deref_option().and_then(parse_duration).unwrap_or(ACTION_TIME), None);
+        let op = context.in_region(op, Service::Compute, config.get("region")).await.outlasting_outages();
         if let Err(mut error) = perform(&op, &A::from_object(config), &target, progress).await {
             if error.kind == ErrorKind::TimedOut {
                 error = error.note("The action's `timeout` raises it.");

@@ -59,7 +59,10 @@ impl Refusal {
 
 /// The form that Keystone's middleware and a platform's gateway use, in front of any service.
 fn gateway_error(body: &Value) -> Option<(Option<&str>, &str)> {
-    Some((body["error"]["code"].as_str(), body["error"]["message"].as_str()?))
+    let error = &body["error"];
+    // Keystone's code is a number, so its own 404 is known by the title.
+    let code = error["code"].as_str().or(error["title"].as_str().filter(|_| error["code"] == 404));
+    Some((code, error["message"].as_str()?))
 }
 
 fn without_markup(page: &str) -> String {

@@ -23,10 +23,12 @@ const EXTENSIONS: [(&str, &str); 6] = [
     ("port-security", "switch port security off"),
 ];
 
-const MICROVERSIONS: [(Microversion, &str); 3] = [
+const MICROVERSIONS: [(Microversion, &str); 5] = [
     (Microversion::SERVER_GROUP_RULES, "set `max_server_per_host`"),
     (Microversion::DOWN_CELLS_SHOWN, "tell a cell that is down from a missing server"),
     (Microversion::DELETE_ON_TERMINATION_CHANGES, "change `delete_on_termination` in place"),
+    (Microversion::HOSTNAME, "set a server's `hostname`"),
+    (Microversion::KEY_NAMES_WITH_DOTS, "put `@` or `.` in the name of a key pair"),
 ];
 
 #[derive(clap::Args)]
@@ -122,8 +124,11 @@ async fn limits(op: &Operation<'_>) -> Result<Vec<String>> {
     for (needed, what) in MICROVERSIONS.into_iter().filter(|(needed, _)| offered < *needed) {
         lines.push(format!("{what}: that needs Nova's microversion {needed}, and the cloud has {offered}"));
     }
+    if op.lists_extension("router").await?.is_none() {
+        lines.push("stamp networks, addresses and the like: Neutron does not list its extensions".into());
+    }
     for (alias, what) in EXTENSIONS {
-        if !op.has_extension(alias).await? {
+        if op.lists_extension(alias).await? == Some(false) {
             lines.push(format!("{what}: Neutron lacks `{alias}`"));
         }
     }

@@ -27,7 +27,9 @@ pub use model::{Field, Model};
 pub use plan::{Change, Plan, Planned};
 pub use private::{Private, Removal};
 use registry::entry;
-pub use registry::{Action, DataSource, Described, List, Listed, Progress, Provider, Registry, Resource, Signals};
+pub use registry::{
+    Action, DataSource, Described, Ephemeral, List, Listed, Progress, Provider, Registry, Resource, Signals,
+};
 pub use schema::{Attribute, Presence, Schema, Type, computed, observed, optional, required};
 pub use tf_provider::value::Value;
 
@@ -154,8 +156,11 @@ impl<P: Provider> Engine<P> {
     ) -> Option<Planned> {
         let Described { schema, handler } = entry(&self.registry.resources, name, diagnostics)?;
         if config.is_null() {
-            let is_dropped = self.context.get().is_some_and(|context| handler.is_dropped(context, prior));
-            let private = Private { removal: is_dropped.then_some(Removal::Dropped), ..private };
+            let removal = match self.context.get() {
+                Some(context) => handler.plan_removal(context, prior).await,
+                None => None,
+            };
+            let private = Private { removal, ..private };
             return Some(Planned { private, ..Planned::default() });
         }
         // Terraform plans a replacement's create with no prior state, but with the private data of the plan before.
@@ -188,7 +193,7 @@ impl<P: Provider> Engine<P> {
         let (prior, wanted) = (private.merged_into(schema, prior), schema.with_write_only(planned.clone(), config));
         let mut reached = match (prior.is_null(), planned.is_null()) {
             (true, true) => Dynamic::Null,
-            (false, true) => handler.delete(context, prior, private.removal, diagnostics).await,
+            (false, true) => handler.delete(context, prior, private.removal.clone(), diagnostics).await,
             (true, false) => handler.create(context, wanted, diagnostics).await,
             (false, false) => handler.update(context, prior, wanted, diagnostics).await,
         };
@@ -227,6 +232,31 @@ impl<P: Provider> Engine<P> {
         let source = checked(&self.registry.data_sources, name, config, diagnostics)?;
         let found = source.handler.read(self.context(diagnostics)?, config, diagnostics).await?;
         Some(source.schema.conform(found))
+    }
+
+    pub fn validate_ephemeral(&self, name: &str, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<()> {
+        checked(&self.registry.ephemerals, name, config, diagnostics).map(drop)
+    }
+
+    /// Gives the object, and what to close it with.
+    pub async fn open(
+        &self,
+        name: &str,
+        config: &Dynamic,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Dynamic, Vec<u8>)> {
+        let Described { schema, handler } = checked(&self.registry.ephemerals, name, config, diagnostics)?;
+        let mut opened = handler.open(self.context(diagnostics)?, config, diagnostics).await?;
+        let shown = schema.conform(opened.clone());
+        schema.attributes.iter().filter(|each| each.sensitive).for_each(|each| drop(opened.take(each.name)));
+        Some((shown, serde_json::to_vec(&opened).unwrap_or_default()))
+    }
+
+    pub async fn close(&self, name: &str, private: &[u8], diagnostics: &mut Diagnostics) -> Option<()> {
+        let (ephemeral, opened) =
+            (entry(&self.registry.ephemerals, name, diagnostics)?, serde_json::from_slice(private));
+        ephemeral.handler.close(self.context(diagnostics)?, &opened.ok()?, diagnostics).await;
+        Some(())
     }
 
     pub fn validate_list(&self, name: &str, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<()> {

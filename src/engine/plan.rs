@@ -37,6 +37,14 @@ pub struct Change<M> {
     pub replaced_id: Option<String>,
 }
 
+impl<M: Clone> Change<M> {
+    /// A create that no plan has come before.
+    pub fn creating(config: M) -> Self {
+        let planned = config.clone();
+        Self { prior: None, config, planned, replacing: BTreeSet::new(), replacement_veto: None, replaced_id: None }
+    }
+}
+
 impl Plan {
     pub(super) fn new(schema: &Schema, prior: &Dynamic, private: &Private, config: Dynamic) -> Self {
         let replaced_id = private.prior_id.clone().filter(|_| prior.is_null());
@@ -54,6 +62,11 @@ impl Plan {
         let forcing = changed.iter().filter(|attribute| attribute.forces_replacement && !prior.is_null());
         let replacing = forcing.map(|attribute| attribute.name).collect();
         Self { prior, config, planned, replacing, replacement_veto: None, replaced_id }
+    }
+
+    /// Null for a create.
+    pub fn prior(&self) -> &Dynamic {
+        &self.prior
     }
 
     pub fn config(&self) -> &Dynamic {

@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use super::{Dynamic, Schema};
 
 /// Why a resource is deleted while others of its configuration stay, and may be updated after it.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub enum Removal {
-    Dropped,
+    /// With the ids of the same state's objects that are to do without it.
+    Dropped(Vec<String>),
     Replaced,
 }
 

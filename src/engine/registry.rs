@@ -25,12 +25,12 @@ pub struct Signals {
 
 /// `read`, `create`, `update` and `delete` return what exists afterwards, also when they add an error.
 #[async_trait]
-pub trait Resource<C>: Send + Sync {
+pub trait Resource<C: Sync>: Send + Sync {
     fn validate(&self, config: &Dynamic, diagnostics: &mut Diagnostics);
     async fn plan(&self, context: &C, plan: &mut Plan, diagnostics: &mut Diagnostics);
-    /// Whether a planned delete is of a resource that has left the configuration, and no part of a whole destroy.
-    fn is_dropped(&self, _context: &C, _prior: &Dynamic) -> bool {
-        false
+    /// `None` unless a planned delete is of a resource that has left the configuration, and no part of a whole destroy.
+    async fn plan_removal(&self, _context: &C, _prior: &Dynamic) -> Option<Removal> {
+        None
     }
     async fn read(&self, context: &C, state: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic;
     async fn create(&self, context: &C, planned: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic;
@@ -54,6 +54,14 @@ pub trait Resource<C>: Send + Sync {
 #[async_trait]
 pub trait DataSource<C>: Send + Sync {
     async fn read(&self, context: &C, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic>;
+}
+
+/// An object that exists only while Terraform works with it, and reaches neither the plan nor the state.
+#[async_trait]
+pub trait Ephemeral<C>: Send + Sync {
+    async fn open(&self, context: &C, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic>;
+    /// Takes what `open` gave, without its sensitive values.
+    async fn close(&self, context: &C, opened: &Dynamic, diagnostics: &mut Diagnostics);
 }
 
 /// Finds existing objects for the resource of the same name.
@@ -88,10 +96,11 @@ pub struct Described<H: ?Sized> {
     pub handler: Box<H>,
 }
 
-pub struct Registry<C> {
+pub struct Registry<C: Sync> {
     pub provider: Schema,
     pub resources: BTreeMap<&'static str, Described<dyn Resource<C>>>,
     pub data_sources: BTreeMap<&'static str, Described<dyn DataSource<C>>>,
+    pub ephemerals: BTreeMap<&'static str, Described<dyn Ephemeral<C>>>,
     pub lists: BTreeMap<&'static str, Described<dyn List<C>>>,
     pub actions: BTreeMap<&'static str, Described<dyn Action<C>>>,
 }

@@ -39,6 +39,8 @@ pub struct Attribute {
     pub follows: &'static [&'static str],
     /// Whether this is the provider's own record, which plans, data sources and reference pages leave out.
     pub bookkeeping: bool,
+    /// Whether the cloud never shows it, so that a data source has no such attribute.
+    pub unreadable: bool,
     pub sensitive: bool,
     pub write_only: bool,
     /// Written as `name {}`, with no equals sign. A list is written as one block for each element.
@@ -74,6 +76,7 @@ impl Attribute {
             volatile: false,
             follows: &[],
             bookkeeping: false,
+            unreadable: false,
             sensitive: false,
             write_only: false,
             block: false,
@@ -111,9 +114,13 @@ impl Attribute {
         Self { follows, ..self }
     }
 
-    /// For a computed attribute at the top level. Every create and update plans it as null.
+    /// For a computed attribute. At the top level, every create and update plans it as null.
     pub fn bookkeeping(self) -> Self {
         Self { bookkeeping: true, ..self }
+    }
+
+    pub fn unreadable(self) -> Self {
+        Self { unreadable: true, ..self }
     }
 
     pub fn sensitive(self) -> Self {
@@ -149,7 +156,8 @@ impl Attribute {
 
 /// A resource's attributes as a data source reports them.
 pub fn observed(attributes: Vec<Attribute>) -> Vec<Attribute> {
-    let readable = attributes.into_iter().filter(|each| !each.write_only && !each.block && !each.bookkeeping);
+    let readable =
+        attributes.into_iter().filter(|each| !(each.write_only || each.unreadable || each.block || each.bookkeeping));
     let observe = |Attribute { name, description, sensitive, kind, .. }| Attribute {
         name,
         description,

@@ -33,6 +33,7 @@ impl Provider for Toy {
             provider: Schema { version: 0, description: "", attributes: Vec::new() },
             resources: [("thing", Described { schema: Thing::schema(3), handler: Box::new(Toy) as _ })].into(),
             data_sources: BTreeMap::new(),
+            ephemerals: BTreeMap::new(),
             lists: BTreeMap::new(),
             actions: BTreeMap::new(),
         }

@@ -37,6 +37,9 @@ pub struct Ledger {
     /// The type that a `moved` block took the resource over from, until the first apply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<String>,
+    /// Set once a request with `key` as its idempotency key has been sent.
+    #[serde(skip)]
+    pub(super) is_key_used: bool,
 }
 
 /// Says that an object may still be marked as unfinished, so that another run could take it over.
@@ -52,7 +55,7 @@ pub(super) struct Mark {
 
 impl Ledger {
     pub fn is_empty(&self) -> bool {
-        *self == Self { key: self.key, ..Self::default() }
+        *self == Self { key: self.key, is_key_used: self.is_key_used, ..Self::default() }
     }
 
     pub fn stamp(&self, cloud: &Services<'_>, name: &str) -> Stamp {
@@ -95,6 +98,11 @@ impl Ledger {
     /// Until when a request that got no answer may yet show what it made.
     pub fn running_until(&self) -> Option<Timestamp> {
         self.entries.values().filter_map(Entry::running_until).max()
+    }
+
+    /// The same, of the objects that are wanted and have not turned up.
+    pub fn awaited_until(&self) -> Option<Timestamp> {
+        self.entries.values().filter(|entry| entry.object == Object::Sent).filter_map(Entry::running_until).max()
     }
 
     pub fn twins(&self) -> Vec<&str> {

@@ -69,9 +69,11 @@ impl Ledger {
 
     async fn send<K: Served>(&mut self, cloud: &Services<'_>, order: Order<'_>) -> Result<String> {
         let (search, stamp) = (Search::new(order.name, order.proof, cloud.now()), self.stamp(cloud, order.entry));
-        // A companion can be dropped and made again within the day that a key is remembered, and the run that was
-        // taken over may have used the resource's own key.
-        let is_first_use = order.entry == OWN && self.mark.as_ref().is_none_or(|mark| mark.claim.is_none());
+        // A companion can be dropped and made again within the day that a key is remembered. The resource's own key
+        // may have been used by a request that was refused, or by the run that was taken over.
+        let is_first_use = order.entry == OWN
+            && !std::mem::replace(&mut self.is_key_used, true)
+            && self.mark.as_ref().is_none_or(|mark| mark.claim.is_none());
         let key = if is_first_use { self.key } else { Uuid::new_v4() };
         let found = Mutex::new(None);
         let look = || async {

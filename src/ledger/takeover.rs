@@ -35,7 +35,7 @@ const SALT_LENGTH: usize = 10;
 
 /// One of the objects that a slow create makes.
 pub struct Member<'a> {
-    pub entry: &'static str,
+    pub entry: &'a str,
     pub kind: &'a dyn Slow,
     /// The name that the request gives it.
     pub name: &'a str,

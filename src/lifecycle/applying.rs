@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    ledger::{OWN, Slot, Twins},
+    ledger::{Ledger, OWN, Slot, Twins},
     openstack::Kind,
     wait::poll_gap,
 };
@@ -103,10 +104,26 @@ async fn in_turn(op: &Operation<'_>, id: Option<String>, work: impl Future<Outpu
     work.await.inspect(|()| op.run.note_release())
 }
 
+/// Settles the ledger again and again, for as long as `until` gives a time.
+async fn outwait<R: Resource>(
+    op: &Operation<'_>,
+    state: &mut State<R::Model>,
+    until: fn(&Ledger) -> Option<Timestamp>,
+) -> Result<()> {
+    let started = Instant::now();
+    loop {
+        secure::<R>(op, state).await?;
+        settle::<R>(op, state, Twins::Delete).await?;
+        let Some(until) = until(&state.ledger) else { return Ok(()) };
+        let waiting = format!("Steady was waiting until {until:.0} for a create request that may still be running.");
+        op.deadline.sleep(poll_gap(started.elapsed()) * 4).await.map_err(|over| over.note(waiting))?;
+    }
+}
+
 async fn try_update<R: Resource>(op: &Operation<'_>, planned: &R::Model, state: &mut State<R::Model>) -> Result<()> {
     state.record.check_place::<R::Object>(op).await?;
-    secure::<R>(op, state).await?;
-    settle::<R>(op, state, Twins::Delete).await?;
+    // Asking again for an object that may yet turn up would make a twin.
+    outwait::<R>(op, state, Ledger::awaited_until).await?;
     let object = find::<R>(op, state).await?;
     let object = object.ok_or_else(|| Error::failed("It has been deleted since the plan was made. Plan again."))?;
     let (id, before) = (object.id().clone(), state.ledger.entries.clone());
@@ -118,13 +135,7 @@ async fn try_update<R: Resource>(op: &Operation<'_>, planned: &R::Model, state: 
 async fn try_delete<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
     state.record.check_place::<R::Object>(op).await?;
     let started = Instant::now();
-    loop {
-        secure::<R>(op, state).await?;
-        settle::<R>(op, state, Twins::Delete).await?;
-        let Some(until) = state.ledger.running_until() else { break };
-        let waiting = format!("Steady was waiting until {until:.0} for a create request that may still be running.");
-        op.deadline.sleep(poll_gap(started.elapsed()) * 4).await.map_err(|over| over.note(waiting))?;
-    }
+    outwait::<R>(op, state, Ledger::running_until).await?;
     if let Some(id) = state.record.id() {
         // A delete that came before the object could be seen would take its 404 for success.
         while state.ledger.may_be_unseen(OWN, op.now()) && find::<R>(op, state).await?.is_none() {

@@ -7,18 +7,18 @@ use async_trait::async_trait;
 use super::{
     filter::Filter,
     list::{for_each, picked},
-    operation::{Context, Operation, READ_TIME},
+    operation::{Context, Operation},
     reading::{located, require_own},
     report::report,
     resource::Resource,
-    state::State,
+    state::{State, region},
 };
 use crate::{
     engine::{
         self, Attribute, DataSource, Described, Diagnostics, Dynamic, Model, Schema, Type, computed, optional, rules,
     },
     error::{Error, ErrorKind, Result},
-    openstack::{Id, Kind, Served, only_one},
+    openstack::{Id, Kind, Served, Service, only_one},
 };
 
 /// A kind of object that a data source finds.
@@ -67,8 +67,9 @@ impl<R: Resource> Lookup for OfResource<R> {
 /// A data source that finds one object, by its id or by filters.
 pub fn single<L: Lookup>(description: &'static str) -> Described<dyn DataSource<Context>> {
     let id = Attribute { name: "id", description: "Its id.", ..optional().rule(rules::not_empty()) };
-    let mut attributes =
-        Vec::from_iter(std::iter::once(id.or_computed()).chain(L::filters().into_iter().map(Filter::into_argument)));
+    let mut attributes = Vec::from_iter(
+        std::iter::once(id.or_computed()).chain(L::filters().into_iter().map(Filter::into_argument)).chain([region()]),
+    );
     for reported in engine::observed(L::Found::attributes()) {
         if attributes.iter().all(|argument| argument.name != reported.name) {
             attributes.push(reported);
@@ -82,7 +83,7 @@ struct Single<L>(PhantomData<L>);
 #[async_trait]
 impl<L: Lookup> DataSource<Context> for Single<L> {
     async fn read(&self, context: &Context, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let op = context.operation(READ_TIME, None);
+        let op = context.reading(L::Object::LOCATION.service, config).await;
         let read = async {
             let object = find_one::<L>(&op, config).await?;
             let filters = L::filters();
@@ -93,11 +94,16 @@ impl<L: Lookup> DataSource<Context> for Single<L> {
                     found.set(name, if value.is_null() { config.get(name).clone() } else { value });
                 }
             }
-            Ok(found)
+            with_region(&op, L::Object::LOCATION.service, found).await
         };
         let doing = format!("looking up one {}", L::Object::LOCATION.noun);
         read.await.map_err(|error| report(error, &doing, diagnostics)).ok()
     }
+}
+
+async fn with_region(op: &Operation<'_>, service: Service, mut found: Dynamic) -> Result<Dynamic> {
+    found.set("region", Dynamic::Text(op.region_of(service).await?));
+    Ok(found)
 }
 
 async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::Object> {
@@ -110,15 +116,24 @@ async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::
     // What another provider has done since an earlier lookup must show, or `depends_on` would mean nothing.
     collection.forget_names();
     let name = config.get("name").as_text().filter(|name| !name.is_empty());
+    let is_wanted = |object: &L::Object| filters.iter().all(|filter| filter.accepts(config, object));
     let mut found = match (config.get("id").as_text(), name) {
-        (Some(id), _) => Vec::from_iter(collection.get(&Id::new(id)).await.map_err(|error| error.at("id"))?),
-        (None, Some(name)) if given.len() == 1 => {
-            return collection.resolve(name).await.map_err(|error| error.at("name"));
+        (Some(id), _) => Vec::from_iter(collection.get_now(&Id::new(id)).await.map_err(|error| error.at("id"))?),
+        (None, Some(name)) => {
+            let named =
+                collection.usable_now(L::Object::name_filter(name), |object| object.name() == Some(name)).await?;
+            match (named.len(), given.len()) {
+                // It may be an id, or hidden from listings.
+                (0 | 2.., 1) => return collection.resolve(name).await.map_err(|error| error.at("name")),
+                (0, _) => collection.named(name).await?,
+                _ => named,
+            }
         }
-        (None, Some(name)) => collection.named(name).await?,
-        (None, None) => collection.usable(filters.iter().flat_map(|filter| filter.query(config)).collect()).await?,
+        (None, None) => {
+            collection.usable_now(filters.iter().flat_map(|filter| filter.query(config)).collect(), is_wanted).await?
+        }
     };
-    found.retain(|object| filters.iter().all(|filter| filter.accepts(config, object)));
+    found.retain(is_wanted);
     let found = L::choose(found, config);
     let shown = |name: &&str| format!("`{name} = {}`", serde_json::to_string(config.get(name)).unwrap_or_default());
     let what = format!("{noun} with {}", Vec::from_iter(given.iter().map(shown)).join(" and "));
@@ -137,7 +152,7 @@ async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::
 pub fn plural<L: Lookup>(all: &'static str, description: &'static str) -> Described<dyn DataSource<Context>> {
     let kind = Type::List(Box::new(Type::Object(engine::observed(L::Found::attributes()))));
     let found = Attribute { name: all, description: "Each one that the arguments pick.", kind, ..computed() };
-    let attributes = L::filters().into_iter().map(|filter| filter.attribute).chain([found]).collect();
+    let attributes = L::filters().into_iter().map(|filter| filter.attribute).chain([region(), found]).collect();
     Described {
         schema: Schema { version: 0, description, attributes },
         handler: Box::new(Plural::<L>(all, PhantomData)),
@@ -149,33 +164,41 @@ struct Plural<L>(&'static str, PhantomData<L>);
 #[async_trait]
 impl<L: Lookup> DataSource<Context> for Plural<L> {
     async fn read(&self, context: &Context, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let op = &context.operation(READ_TIME, None).reading_in_bulk();
+        let op = &context.reading(L::Object::LOCATION.service, config).await.reading_in_bulk();
         op.outdate_listings();
         let describe = |object| async move { Ok(L::describe(op, object).await?.to_object()) };
-        let all = async { for_each(picked(op, config, L::filters(), L::title).await?, describe).await };
-        let all = all.await.map_err(|error| report(error, &format!("listing {}", self.0), diagnostics)).ok()?;
-        let mut found = config.clone();
-        found.set(self.0, Dynamic::List(all));
-        Some(found)
+        let read = async {
+            let mut found = config.clone();
+            found.set(
+                self.0,
+                Dynamic::List(for_each(picked(op, config, L::filters(), L::title).await?, describe).await?),
+            );
+            with_region(op, L::Object::LOCATION.service, found).await
+        };
+        read.await.map_err(|error| report(error, &format!("listing {}", self.0), diagnostics)).ok()
     }
 }
 
-/// Facts about the cloud or the project as a whole, which a data source gives with no argument.
+/// Facts about the cloud or the project as a whole, which a data source gives for a region.
 #[async_trait]
 pub trait Facts: Model {
     async fn read(op: &Operation<'_>) -> Result<Self>;
 }
 
 pub fn facts<F: Facts>() -> Described<dyn DataSource<Context>> {
-    Described { schema: F::schema(0), handler: Box::new(Reporter::<F>(PhantomData)) }
+    let mut schema = F::schema(0);
+    schema.attributes.push(region());
+    Described { schema, handler: Box::new(Reporter::<F>(PhantomData)) }
 }
 
 struct Reporter<F>(PhantomData<F>);
 
 #[async_trait]
 impl<F: Facts> DataSource<Context> for Reporter<F> {
-    async fn read(&self, context: &Context, _: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let facts = F::read(&context.operation(READ_TIME, None)).await;
-        facts.map(|facts| facts.to_object()).map_err(|error| report(error, "reading a data source", diagnostics)).ok()
+    async fn read(&self, context: &Context, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
+        // Keystone has no region of its own, so it stands for the cloud as a whole.
+        let op = &context.reading(Service::Identity, config).await;
+        let read = async { with_region(op, Service::Identity, F::read(op).await?.to_object()).await };
+        read.await.map_err(|error| report(error, "reading a data source", diagnostics)).ok()
     }
 }

@@ -7,13 +7,14 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
     filter::Filter,
-    operation::{Context, Operation, READ_TIME},
+    operation::{Context, Operation},
     reading::located,
     report::report,
     resource::Resource,
+    state::region,
 };
 use crate::{
-    engine::{Described, Diagnostics, Dynamic, List, Listed, Model, Schema},
+    engine::{Attribute, Described, Diagnostics, Dynamic, List, Listed, Model, Presence, Schema},
     error::Result,
     openstack::{Kind, Served, Service},
 };
@@ -24,7 +25,11 @@ const CONCURRENT_READS: usize = 10;
 pub(super) fn list<R: Resource>() -> Described<dyn List<Context>> {
     let noun = R::Object::LOCATION.noun;
     let description = format!("Each {noun} of the project that can be imported as a `{}`.", R::NAME).leak();
-    let attributes = R::filters().into_iter().map(|filter| filter.attribute).collect();
+    let attributes = R::filters()
+        .into_iter()
+        .map(|filter| filter.attribute)
+        .chain([Attribute { presence: Presence::Optional, ..region() }])
+        .collect();
     Described { schema: Schema { version: 0, description, attributes }, handler: Box::new(Lister::<R>(PhantomData)) }
 }
 
@@ -67,7 +72,7 @@ impl<R: Resource> List<Context> for Lister<R> {
         with_state: bool,
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<Listed>> {
-        let op = &context.operation(READ_TIME, None).reading_in_bulk();
+        let op = &context.reading(R::Object::LOCATION.service, config).await.reading_in_bulk();
         let listed = async {
             let if_importable = |object| async move { Ok(R::is_importable(op, &object).await?.then_some(object)) };
             let mut objects = Vec::from_iter(

@@ -20,18 +20,13 @@ use super::{
 use crate::{
     engine::{self, Diagnostics, Dynamic, Model, Plan, Removal},
     error::{Error, ErrorKind, Result},
-    openstack::Kind,
+    openstack::{Id, Kind},
 };
 
 const UPDATE_TIME: Duration = Duration::from_secs(5 * 60);
 const DELETE_TIME: Duration = Duration::from_secs(10 * 60);
 
 pub struct Managed<R>(pub PhantomData<R>);
-
-fn operation<'a>(context: &'a Context, object: &Dynamic, setting: &'static str, default: Duration) -> Operation<'a> {
-    let chosen = object.get("timeouts").get(setting).as_text().and_then(parse_duration);
-    context.operation(chosen.unwrap_or(default), Some(setting))
-}
 
 /// One error fails a plan, so the other resources need not repeat what is wrong with the provider block.
 fn unless_reported(op: &Operation<'_>, error: Error) -> Result<()> {
@@ -49,6 +44,25 @@ fn with_way_past(error: Error) -> Result<()> {
 }
 
 impl<R: Resource> Managed<R> {
+    /// Works in the region that `located` names, for as long as the `timeouts` of `timed` allow.
+    async fn operation<'a>(
+        context: &'a Context,
+        [located, timed]: [&Dynamic; 2],
+        setting: &'static str,
+        default: Duration,
+    ) -> Operation<'a> {
+        let chosen = timed.get("timeouts").get(setting).as_text().and_then(parse_duration);
+        let op = context.operation(chosen.unwrap_or(default), Some(setting));
+        // By the time of an apply, only a region that was left out is unknown.
+        let is_applying = setting != "read";
+        let region = Some(located.get("region")).filter(|region| !is_applying || region.is_wholly_known());
+        let op = context.in_region(op, R::Object::LOCATION.service, region.unwrap_or(&Dynamic::Null)).await;
+        if is_applying {
+            op.run.budget.close();
+        }
+        op
+    }
+
     /// Such as `creating server "web"`.
     fn doing(verb: &str, object: &Dynamic) -> String {
         let name = ["name", "id"].into_iter().find_map(|key| object.get(key).as_text().filter(|text| !text.is_empty()));
@@ -77,7 +91,9 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
     }
 
     async fn plan(&self, context: &Context, plan: &mut Plan, diagnostics: &mut Diagnostics) {
-        let (op, mut change) = (operation(context, plan.config(), "read", READ_TIME).outlasting_outages(), plan.view());
+        let located = if plan.prior().is_null() { plan.config() } else { plan.prior() };
+        let op = Self::operation(context, [located, plan.config()], "read", READ_TIME).await.outlasting_outages();
+        let mut change = plan.view();
         let outcome = planning::plan::<R>(&op, plan.config(), &mut change).await;
         plan.amend(change);
         let outcome = outcome.or_else(|error| unless_reported(&op, error));
@@ -86,13 +102,18 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
     }
 
     /// Terraform plans a whole destroy, and the delete of a deposed object, in a run that refreshes nothing.
-    fn is_dropped(&self, context: &Context, prior: &Dynamic) -> bool {
-        prior.get("id").as_text().is_some_and(|id| context.run.has_refreshed(&R::key_in_run(id)))
+    async fn plan_removal(&self, context: &Context, prior: &Dynamic) -> Option<Removal> {
+        let id = prior.get("id").as_text()?;
+        context.runs().iter().any(|run| run.has_refreshed(&R::key_in_run(id))).then_some(())?;
+        let op = Self::operation(context, [prior; 2], "read", READ_TIME).await;
+        let users = R::users_in_state(&op, &Id::new(id), &Model::from_object(prior)).await;
+        // Without them the delete only takes more care.
+        Some(Removal::Dropped(users.unwrap_or_default()))
     }
 
     async fn read(&self, context: &Context, prior: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic {
-        let (op, mut state) =
-            (operation(context, &prior, "read", READ_TIME).reading_in_bulk(), State::from_object(&prior));
+        let op = Self::operation(context, [&prior; 2], "read", READ_TIME).await.reading_in_bulk();
+        let mut state = State::from_object(&prior);
         let key = prior.get("id").as_text().map(R::key_in_run);
         key.iter().for_each(|key| op.run.note_reading(key, R::NAME, prior.get("name").as_text()));
         let (refreshed, outcome) = match reading::read::<R>(&op, &mut state).await {
@@ -115,6 +136,9 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
             );
         }
         if let Some(key) = &key {
+            if state.record.id.is_value() {
+                op.run.budget.note_held(key, R::needs(&state.model));
+            }
             op.run
                 .note_refresh(key, refreshed.as_ref().filter(|refreshed| **refreshed != prior).map(|_| prior.clone()));
         }
@@ -123,7 +147,7 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
     }
 
     async fn create(&self, context: &Context, planned: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic {
-        let op = operation(context, &planned, "create", R::CREATE_TIME).outlasting_outages();
+        let op = Self::operation(context, [&planned; 2], "create", R::CREATE_TIME).await.outlasting_outages();
         let mut state = State::from_object(&planned);
         Self::conclude(&op, applying::create::<R>(&op, &mut state).await, "creating", &planned, diagnostics);
         Self::saved(&mut state, &planned)
@@ -136,7 +160,7 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
         planned: Dynamic,
         diagnostics: &mut Diagnostics,
     ) -> Dynamic {
-        let op = operation(context, &planned, "update", UPDATE_TIME).outlasting_outages();
+        let op = Self::operation(context, [&prior, &planned], "update", UPDATE_TIME).await.outlasting_outages();
         let mut state = State::from_object(&prior);
         state.record.timeouts = Record::from_object(&planned).timeouts;
         let outcome = applying::update::<R>(&op, &Model::from_object(&planned), &mut state).await;
@@ -151,7 +175,7 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
         removal: Option<Removal>,
         diagnostics: &mut Diagnostics,
     ) -> Dynamic {
-        let mut op = operation(context, &prior, "delete", DELETE_TIME).outlasting_outages();
+        let mut op = Self::operation(context, [&prior; 2], "delete", DELETE_TIME).await.outlasting_outages();
         op.removal = removal;
         let mut state = State::from_object(&prior);
         let outcome = applying::delete::<R>(&op, &mut state).await;
@@ -164,8 +188,9 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
     }
 
     async fn import(&self, context: &Context, identity: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let op = context.operation(READ_TIME, None).reading_in_bulk();
-        let id = identity.get("id").as_text().unwrap_or_default();
+        let op = context.operation(READ_TIME, None);
+        let (id, region) = reading::split_region(&op, identity).await;
+        let op = context.in_region(op, R::Object::LOCATION.service, &region).await.reading_in_bulk();
         let imported = match Record::from_object(identity).check_place::<R::Object>(&op).await {
             Ok(()) => reading::import::<R>(&op, id).await,
             Err(elsewhere) => Err(elsewhere),

@@ -4,14 +4,17 @@
 //! goes, and that state is saved however the operation ends.
 
 mod applying;
+mod budget;
 mod creating;
 pub mod data_source;
+pub mod ephemeral;
 mod filter;
 mod list;
 mod managed;
 pub mod migration;
 mod operation;
 mod planning;
+mod quota;
 mod reading;
 mod references;
 mod registered;
@@ -23,6 +26,7 @@ mod spelling;
 mod state;
 mod upgrade;
 
+pub use budget::Needs;
 pub use creating::create;
 pub use filter::Filter;
 pub use migration::Migration;

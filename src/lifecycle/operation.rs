@@ -1,6 +1,7 @@
 //! What a configured provider holds, and one operation's view of that.
 
 use std::{
+    collections::HashMap,
     ops::Deref,
     sync::{Arc, Mutex},
     time::Duration,
@@ -12,19 +13,26 @@ use super::run::Run;
 use crate::{
     Locked,
     deadline::Deadline,
-    engine::{Diagnostics, Removal, Signals},
-    error::Result,
+    engine::{Diagnostics, Dynamic, Removal, Signals},
+    error::{Error, ErrorKind, Result},
     ledger::{Ledger, Member, Unfinished},
-    openstack::{Cloud, Services},
+    openstack::{Cloud, Service, Services},
 };
 
 pub const READ_TIME: Duration = Duration::from_secs(5 * 60);
 
 pub struct Context {
-    cloud: Cloud,
-    pub(super) run: Run,
-    unfinished: Unfinished,
+    home: Region,
+    /// They last as long as the process, as the context does.
+    other_regions: Mutex<HashMap<String, &'static Region>>,
     signals: Signals,
+}
+
+/// Names, and a key pair's id, mean other objects in each region, so each has a run of its own.
+struct Region {
+    cloud: Cloud,
+    run: Run,
+    unfinished: Unfinished,
 }
 
 #[derive(Clone)]
@@ -38,21 +46,62 @@ pub struct Operation<'a> {
     warnings: Arc<Mutex<Vec<(String, String)>>>,
 }
 
+impl Region {
+    fn new(cloud: Cloud) -> Self {
+        Self { cloud, run: Run::default(), unfinished: Unfinished::default() }
+    }
+}
+
 impl Context {
     pub fn new(cloud: Cloud, signals: Signals) -> Self {
-        Self { cloud, run: Run::default(), unfinished: Unfinished::default(), signals }
+        Self { home: Region::new(cloud), other_regions: Mutex::default(), signals }
     }
 
-    /// `setting` is the entry of `timeouts` that gave the limit.
+    /// In the provider's region. `setting` is the entry of `timeouts` that gave the limit.
     pub fn operation(&self, limit: Duration, setting: Option<&'static str>) -> Operation<'_> {
         Operation {
-            services: self.cloud.services(Deadline::new(limit, setting, self.signals.stop.clone())),
-            run: &self.run,
+            services: self.home.cloud.services(Deadline::new(limit, setting, self.signals.stop.clone())),
+            run: &self.home.run,
             removal: None,
-            unfinished: &self.unfinished,
+            unfinished: &self.home.unfinished,
             signals: &self.signals,
             warnings: Arc::default(),
         }
+    }
+
+    /// Moves an operation on `service` to the region that a block names. If it cannot go there, its requests fail.
+    pub async fn in_region<'a>(&'a self, op: Operation<'a>, service: Service, region: &Dynamic) -> Operation<'a> {
+        let name = match region {
+            Dynamic::Text(name) => name,
+            Dynamic::Unknown => return op.failing(Error::new(ErrorKind::Unconfigured, "`region` is not known yet.")),
+            _ => return op,
+        };
+        let is_other = async {
+            let is_other = op.region_of(service).await? != *name;
+            if is_other {
+                op.session().await?.require_region(name).map_err(|error| error.at("region"))?;
+            }
+            Ok(is_other)
+        };
+        match is_other.await {
+            Ok(false) => op,
+            Ok(true) => {
+                let new = || &*Box::leak(Box::new(Region::new(self.home.cloud.in_region(name))));
+                let Region { cloud, run, unfinished } =
+                    *self.other_regions.locked().entry(name.clone()).or_insert_with(new);
+                Operation { services: cloud.services(op.deadline.clone()), run, unfinished, ..op }
+            }
+            Err(error) => op.failing(error),
+        }
+    }
+
+    /// A read's operation, in the region that `config` names.
+    pub async fn reading(&self, service: Service, config: &Dynamic) -> Operation<'_> {
+        self.in_region(self.operation(READ_TIME, None), service, config.get("region")).await
+    }
+
+    pub(super) fn runs(&self) -> Vec<&Run> {
+        self.other_regions.locked().values().map(|region| &region.run).chain([&self.home.run]).collect()
     }
 }
 
@@ -65,6 +114,10 @@ impl<'a> Deref for Operation<'a> {
 }
 
 impl Operation<'_> {
+    fn failing(self, error: Error) -> Self {
+        Self { services: self.services.failing(error), ..self }
+    }
+
     pub fn reading_in_bulk(self) -> Self {
         Self { services: self.services.reading_in_bulk(), ..self }
     }

@@ -5,6 +5,7 @@ use tf_provider::AttributePathStep;
 use super::{
     migration::{self, Migration},
     operation::Operation,
+    quota,
     resource::Resource,
     run::Fate,
     spelling::is_same_uuid,
@@ -26,6 +27,14 @@ pub(super) async fn plan<R: Migration>(
         change.planned.record.id = Value::Unknown;
         change.replacing.insert("id");
         return Ok(());
+    }
+    if op.is_in_other_region() && config.get("region").is_null() {
+        let region = change.planned.record.region.as_deref_option().unwrap_or_default();
+        return Err(Error::invalid(format!(
+            "This resource is in region {region:?}, but the provider's region is {:?}. Check `cloud`, `region` and \
+             OS_CLOUD. If that is right, give the resource a `region`: its own keeps it, and another replaces it.",
+            op.session().await?.region
+        )));
     }
     // The update that this plans deletes them.
     change.planned.ledger.entries.values_mut().for_each(|entry| entry.twins.clear());
@@ -73,11 +82,14 @@ pub(super) async fn plan<R: Migration>(
             ),
         );
     }
-    if !is_configured {
+    // The replacement is checked in its own region, when it is planned as a create.
+    if !is_configured || change.replacing.contains("region") {
         return Ok(());
     }
-    let before_drift = id.and_then(|id| op.run.before_drift(&id));
-    let found = until_unconfigured(R::check(op, change).await).err().map(Error::split).unwrap_or_default();
+    let (before_drift, demand) = (id.and_then(|id| op.run.before_drift(&id)), quota::Demand::of::<R>(change));
+    let (checked, ()) = tokio::join!(R::check(op, change), demand.ask_for_quotas(op));
+    let checked = if checked.is_ok() { demand.review(op).await } else { checked };
+    let found = until_unconfigured(checked).err().map(Error::split).unwrap_or_default();
     Error::all(found.into_iter().map(|error| {
         match before_drift.as_ref().filter(|before| is_drift(&error, config, before, &prior)) {
             Some(_) => {

@@ -7,6 +7,7 @@ use super::{
     state::{Record, State},
 };
 use crate::{
+    engine::Dynamic,
     error::{Error, Result},
     ledger::{self, OWN, Slot, Slow, Twins},
     openstack::{Kind, stamp},
@@ -29,8 +30,8 @@ pub(super) async fn read<R: Resource>(op: &Operation<'_>, state: &mut State<R::M
         None => state.record.id.hold(None),
     }
     for Companion { entry, slot, .. } in R::companions(&mut state.model) {
-        if let Some(id) = slot.id().filter(|_| !state.ledger.may_be_unseen(entry, op.now())) {
-            state.ledger.set_unseen(entry, &id, None);
+        if let Some(id) = slot.id().filter(|_| !state.ledger.may_be_unseen(&entry, op.now())) {
+            state.ledger.set_unseen(&entry, &id, None);
         }
     }
     settle::<R>(op, state, Twins::Report).await?;
@@ -49,7 +50,7 @@ pub(super) async fn read<R: Resource>(op: &Operation<'_>, state: &mut State<R::M
         (None, _) => {
             let mut may_be_unseen = false;
             for Companion { entry, kind, slot, .. } in dependents::<R>(&mut state.model, &state.ledger) {
-                may_be_unseen |= state.ledger.may_be_unseen(entry, op.now());
+                may_be_unseen |= state.ledger.may_be_unseen(&entry, op.now());
                 if let Some(id) = slot.id().filter(|_| !may_be_unseen)
                     && !kind.is_left(op, &id).await?
                 {
@@ -66,12 +67,26 @@ pub(super) async fn find<R: Resource>(op: &Operation<'_>, state: &State<R::Model
     R::find(op, &id, &state.model).await
 }
 
+/// The id and the region of an import, which may be written as `ID@REGION`. A name may have an `@` of its own.
+pub(super) async fn split_region<'a>(op: &Operation<'_>, identity: &'a Dynamic) -> (&'a str, Dynamic) {
+    let (text, region) = (identity.get("id").as_text().unwrap_or_default(), identity.get("region"));
+    match text.trim().rsplit_once('@').filter(|_| region.is_null()) {
+        Some((id, region)) if op.session().await.is_ok_and(|session| session.require_region(region).is_ok()) => {
+            (id, region.into())
+        }
+        _ => (text, region.clone()),
+    }
+}
+
 /// Gives little more than the record. The read that Terraform makes next fills in the rest.
 pub(super) async fn import<R: Resource>(op: &Operation<'_>, text: &str) -> Result<State<R::Model>> {
     let (noun, mut model) = (R::Object::LOCATION.noun, R::Model::default());
     let object = R::find_for_import(op, text.trim(), &mut model).await?;
-    let object =
-        object.ok_or_else(|| Error::invalid(format!("There is no {noun} {text:?} in this project and region.")))?;
+    let object = object.ok_or_else(|| {
+        Error::invalid(format!(
+            "There is no {noun} {text:?} in this project and region. `ID@REGION` names another region."
+        ))
+    })?;
     require_own(op, &object).await?;
     if let Some(stamp) = object.stamp().filter(|stamp| R::SLOW.is_some() || stamp.part.is_some()) {
         let kinds: [&dyn Slow; 3] = [&ledger::Addresses, &ledger::Volumes, &ledger::Servers { force_delete: false }];

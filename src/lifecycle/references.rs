@@ -4,7 +4,7 @@ use super::operation::Operation;
 use crate::{
     engine::{Change, Dynamic, Field, Type, Value},
     error::{Error, ErrorKind, Result},
-    openstack::{Id, Served},
+    openstack::{Id, Served, Service},
 };
 
 impl<K> Field for Id<K> {
@@ -36,6 +36,8 @@ pub async fn resolve_at_plan<K: Served>(op: &Operation<'_>, text: &Value<String>
             Err(error) if error.kind == ErrorKind::NoSuchName => {
                 Err(error.note("If another provider makes it in this same run, refer to that resource's `id`."))
             }
+            // Cinder takes a type by its name even where a policy hides the types.
+            Err(hidden) if hidden.status() == Some(403) && K::LOCATION.service == Service::Volume => Ok(Value::Unknown),
             found => found.map(Value::Value),
         },
         Value::Null => Ok(Value::Null),

@@ -20,7 +20,7 @@ use crate::{
     engine::{self, DataSource, Described, Dynamic, List, Model},
     error::Result,
     ledger::Slot,
-    openstack::{Kind, Query, stamp::Stamp},
+    openstack::{Kind, Query, Service, stamp::Stamp},
 };
 
 pub struct Registered {
@@ -32,8 +32,8 @@ pub struct Registered {
     pub stamped: for<'a> fn(&'a Operation<'a>) -> BoxFuture<'a, Result<Vec<Stamped>>>,
     /// What saved state of some format holds.
     pub holds: fn(i64, Dynamic) -> Holdings,
-    /// The ledger's name for each companion, and what messages call it.
-    pub companions: Vec<(&'static str, &'static str)>,
+    /// The ledger's name for each companion that every such resource can have, and what messages call it.
+    pub companions: Vec<(String, &'static str)>,
 }
 
 pub struct Stamped {
@@ -43,6 +43,8 @@ pub struct Stamped {
     pub stamp: Stamp,
     pub created_at: Option<Timestamp>,
     pub is_attached: bool,
+    /// Set if it is not in the provider's region.
+    pub other_region: Option<String>,
 }
 
 pub struct Holdings {
@@ -70,7 +72,10 @@ impl Registered {
             list: list::<R>(),
             stamped: |op| Box::pin(stamped::<R>(op)),
             holds: holds::<R>,
-            companions: R::companions(&mut R::Model::default()).iter().map(|each| (each.entry, each.role)).collect(),
+            companions: R::companions(&mut R::Model::default())
+                .into_iter()
+                .map(|each| (each.entry, each.role))
+                .collect(),
         }
     }
 }
@@ -89,7 +94,15 @@ async fn stamped<R: Resource>(op: &Operation<'_>) -> Result<Vec<Stamped>> {
     if R::RECOGNITION != Recognition::Stamp || !op.has_service(R::Object::LOCATION.service).await? {
         return Ok(Vec::new());
     }
-    let objects = op.of::<R::Object>().list_own(Query::new()).await?;
+    let objects = match op.of::<R::Object>().list_own(Query::new()).await {
+        // Keystone shows them to few kinds of sign-in, and what may not see one cannot have made it.
+        Err(hidden)
+            if R::Object::LOCATION.service == Service::Identity && matches!(hidden.status(), Some(403 | 404)) =>
+        {
+            Vec::new()
+        }
+        listed => listed?,
+    };
     let stamped = objects.iter().filter_map(|object| {
         Some(Stamped {
             resource: R::NAME,
@@ -98,6 +111,7 @@ async fn stamped<R: Resource>(op: &Operation<'_>) -> Result<Vec<Stamped>> {
             stamp: object.stamp()?,
             created_at: object.origin().created_at,
             is_attached: object.parent().is_some_and(|parent| !parent.is_empty()),
+            other_region: None,
         })
     });
     Ok(stamped.collect())

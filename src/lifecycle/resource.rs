@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{filter::Filter, operation::Operation, state::State};
+use super::{budget::Needs, filter::Filter, operation::Operation, state::State};
 use crate::{
     engine::{Change, Model},
     error::Result,
@@ -25,7 +25,7 @@ pub enum Recognition {
 /// A billed object that a resource holds beside its own.
 pub struct Companion<'a> {
     /// The name of its entry in the ledger, which ends its stamp too.
-    pub entry: &'static str,
+    pub entry: String,
     /// What messages call it, such as `boot volume`.
     pub role: &'static str,
     pub kind: &'static dyn Slow,
@@ -51,6 +51,11 @@ pub trait Resource: Sized + Send + Sync + 'static {
 
     /// The arguments of its data source and its list.
     fn filters() -> Vec<Filter<Self::Object>>;
+
+    /// What it takes from the project's quotas.
+    fn needs(_model: &Self::Model) -> Needs {
+        Needs::default()
+    }
 
     /// Rules that span attributes.
     fn validate(_config: &Self::Model) -> Result<()> {
@@ -112,6 +117,12 @@ pub trait Resource: Sized + Send + Sync + 'static {
     ) -> Result<()> {
         state.model = planned.clone();
         Self::update_model(op, object, state).await
+    }
+
+    /// For a resource that has left the configuration, the ids of the same state's objects that can do without it.
+    /// The plan hands them to the delete, because an apply learns nothing of the state.
+    async fn users_in_state(_op: &Operation<'_>, _id: &Id<Self::Object>, _model: &Self::Model) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// Deletes one object, which may be a twin, and waits until it is gone.

@@ -1,4 +1,4 @@
-//! What the operations of one Terraform run know of each other.
+//! What the operations of one Terraform run, in one region, know of each other.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -14,6 +14,7 @@ use tokio::{
     time::{Instant, timeout},
 };
 
+use super::budget::Budget;
 use crate::{
     Locked,
     engine::Dynamic,
@@ -61,6 +62,7 @@ struct Activity {
 pub struct Run {
     stages: Mutex<HashMap<String, Stage>>,
     first_call: OnceLock<Instant>,
+    last_call: Mutex<Option<Instant>>,
     /// The ids of what this run has read, by type of resource and name.
     names: Mutex<HashMap<(&'static str, String), String>>,
     /// What this run has refreshed, with the state before that where it found a change.
@@ -74,6 +76,7 @@ pub struct Run {
     pub renumbered: Mutex<HashSet<Id<Network>>>,
     /// The addresses that have set out for another port.
     pub moving: Mutex<HashSet<Id<Address>>>,
+    pub(super) budget: Budget,
     has_blamed_provider: AtomicBool,
 }
 
@@ -90,16 +93,45 @@ impl Run {
     }
 
     pub(super) fn note_refresh(&self, id: &str, before_drift: Option<Dynamic>) {
+        self.note_call();
         self.stages.locked().insert(id.to_owned(), Stage::Read(Instant::now()));
         self.refreshed.locked().insert(id.to_owned(), before_drift);
     }
 
     pub(super) fn note_fate(&self, id: &str, fate: Fate) {
+        self.note_call();
         self.stages.locked().insert(id.to_owned(), Stage::Planned(fate));
     }
 
     pub(super) fn note_create(&self, resource: &'static str) {
+        self.note_call();
         self.created.locked().insert(resource);
+    }
+
+    pub(super) fn note_call(&self) {
+        *self.last_call.locked() = Some(Instant::now());
+    }
+
+    /// Waits until nothing has been read or planned for `time`. Terraform does not say when a plan is complete.
+    pub(super) async fn wait_until_quiet(&self, time: Duration) {
+        let is_reading = || self.stages.locked().values().any(|stage| matches!(stage, Stage::Reading));
+        while self.last_call.locked().is_some_and(|at| at.elapsed() < time) || is_reading() {
+            tokio::time::sleep(START_TIME / 10).await;
+        }
+    }
+
+    /// Like `fate`, for an object that Terraform may reach only late in the plan.
+    pub async fn fate_in_the_end(&self, id: &str) -> Option<Fate> {
+        let is_reached = async {
+            while !self.stages.locked().contains_key(id) {
+                tokio::time::sleep(START_TIME / 10).await;
+            }
+        };
+        tokio::select! {
+            () = is_reached => {}
+            () = self.wait_until_quiet(4 * START_TIME) => {}
+        }
+        self.fate(id).await
     }
 
     /// True only in the run that makes a plan. The one that applies it plans each change again, with no refresh.

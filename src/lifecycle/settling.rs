@@ -44,7 +44,7 @@ pub(super) async fn settle<R: Resource>(op: &Operation<'_>, state: &mut State<R:
     let own = Own::<R>(op, model.clone());
     settle_entry(op, ledger, OWN, &own, &mut record.id, twins).await?;
     for Companion { entry, kind, slot, .. } in R::companions(model) {
-        settle_entry(op, ledger, entry, kind, slot, twins).await?;
+        settle_entry(op, ledger, &entry, kind, slot, twins).await?;
     }
     Ok(())
 }
@@ -103,7 +103,7 @@ pub(super) fn forget_all<R: Resource>(state: &mut State<R::Model>) {
 /// The companions that exist and must go with the resource.
 pub(super) fn dependents<'a, R: Resource>(model: &'a mut R::Model, ledger: &Ledger) -> Vec<Companion<'a>> {
     let mut all = R::companions(model);
-    all.retain(|each| each.slot.id().is_some() && (!each.outlives || ledger.unused.contains(each.entry)));
+    all.retain(|each| each.slot.id().is_some() && (!each.outlives || ledger.unused.contains(&each.entry)));
     all
 }
 
@@ -111,7 +111,7 @@ pub(super) fn dependents<'a, R: Resource>(model: &'a mut R::Model, ledger: &Ledg
 pub(super) async fn release_companions<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
     for Companion { entry, kind, slot, .. } in dependents::<R>(&mut state.model, &state.ledger) {
         if let Some(id) = slot.id()
-            && (state.ledger.may_be_unseen(entry, op.now()) || kind.is_left(op, &id).await?)
+            && (state.ledger.may_be_unseen(&entry, op.now()) || kind.is_left(op, &id).await?)
         {
             kind.delete(op, &id).await?;
         }

@@ -5,7 +5,10 @@ use std::time::Duration;
 use jiff::SignedDuration;
 
 use crate::{
-    engine::{Attribute, Dynamic, Field, Model, Presence, Type, Value, computed, model, optional, rules::Rule},
+    engine::{
+        Attribute, Dynamic, Field, Model, Presence, Type, Value, computed, model, optional,
+        rules::{self, Rule},
+    },
     error::{Error, Result},
     ledger::Ledger,
     openstack::{Id, Kind, Services},
@@ -17,8 +20,8 @@ model! {
     pub struct Record {
         /// The object's id. Null while it is not known to exist.
         id: String = computed().identifies(Presence::Required),
-        /// The region that holds the object.
-        region: String = computed().identifies(Presence::Optional),
+        /// The region that holds the object. Left out, the provider's.
+        region: String = region().forces_replacement().identifies(Presence::Optional),
         /// The project that holds the object.
         project_id: String = computed().identifies(Presence::Optional),
         /// What is in doubt about the resource's objects. Null when all is well.
@@ -55,6 +58,12 @@ model! {
     }
 }
 
+/// The argument by which any block works in another region.
+pub fn region() -> Attribute {
+    let description = "The region. Left out, the provider's.";
+    Attribute { name: "region", description, ..optional().or_computed().rule(rules::not_empty()) }
+}
+
 pub fn duration() -> Rule {
     Rule::text("be a duration of up to a week, such as `90s`, `20m` or `1h30m`", |text| parse_duration(text).is_some())
 }
@@ -69,19 +78,16 @@ impl Record {
         self.id.as_ref_option().map(Id::new)
     }
 
-    /// Refuses to work on a record of another place, where its object would seem to be gone.
+    /// Refuses to work on a record of another project, where its object would seem to be gone.
     pub(super) async fn check_place<K: Kind>(&mut self, cloud: &Services<'_>) -> Result<()> {
-        let (session, own_region) = (cloud.session().await?, cloud.region_of(K::LOCATION.service).await?);
-        let region = self.region.as_ref_option().unwrap_or(&own_region);
-        let project = self.project_id.as_ref_option().unwrap_or(&session.project_id);
-        if (region, project) != (&own_region, &session.project_id) {
+        let (own, region) = (&cloud.session().await?.project_id, cloud.region_of(K::LOCATION.service).await?);
+        if let Some(project) = self.project_id.as_ref_option().filter(|project| *project != own) {
             return Err(Error::invalid(format!(
-                "This resource is in project {project}, region {region:?}, but the provider is signed in \
-                 to project {}, region {:?}. Check `cloud`, `region` and OS_CLOUD. The state is unchanged.",
-                session.project_id, own_region
+                "This resource is in project {project}, but the provider is signed in to project {own}. \
+                 Check `cloud` and OS_CLOUD. The state is unchanged."
             )));
         }
-        (self.region, self.project_id) = (own_region.into(), session.project_id.clone().into());
+        (self.region, self.project_id) = (region.into(), own.clone().into());
         Ok(())
     }
 }

@@ -49,10 +49,10 @@ fn with_ledger<R: Resource>(saved: &Dynamic) -> State<R::Model> {
         let name = if is_volume { server_name.clone() } else { String::new() };
         // The own entry keeps the wait for requests that are still running.
         let search = own.clone().map(|own| Search { name, running_until: None, ..own });
-        ledger.put(companion.entry, Entry { object, search, twins: BTreeSet::new() });
+        ledger.put(&companion.entry, Entry { object, search, twins: BTreeSet::new() });
         // With no `status`, no server ever ran on the boot volume.
         if is_volume && saved.get("status").is_null() && saved.get("boot_volume").get("id").is_null() {
-            ledger.unused.insert(companion.entry.to_owned());
+            ledger.unused.insert(companion.entry);
         }
     }
     state

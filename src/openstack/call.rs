@@ -179,7 +179,7 @@ impl<'a> Call<'a> {
     }
 
     async fn request(&self) -> Result<Request> {
-        let endpoint = self.link.session().await?.endpoint(self.service, &self.link.connection()?.settings)?;
+        let endpoint = self.link.endpoint(self.service).await?;
         let mut url = match &self.path {
             None => with_segments(endpoint.versioned, [""]),
             Some(path) => match path.iter().find(|segment| matches!(segment.as_str(), "" | "." | "..")) {

@@ -8,6 +8,11 @@ use crate::error::{Error, Result};
 
 impl Link<'_> {
     pub async fn has_extension(&self, alias: &str) -> Result<bool> {
+        Ok(self.lists_extension(alias).await? == Some(true))
+    }
+
+    /// `None` if the cloud does not list its extensions.
+    pub async fn lists_extension(&self, alias: &str) -> Result<Option<bool>> {
         #[derive(Deserialize)]
         struct Listing {
             extensions: Vec<Extension>,
@@ -17,15 +22,19 @@ impl Link<'_> {
             alias: String,
         }
         let ask = || async {
-            let listing: Listing = self.call(Service::Network, Method::GET, &["extensions"]).reply().await?.json()?;
-            Result::<_>::Ok(listing.extensions.into_iter().map(|extension| extension.alias).collect())
+            let listing: Listing = match self.call(Service::Network, Method::GET, &["extensions"]).reply().await {
+                Err(hidden) if matches!(hidden.status(), Some(403 | 404)) => return Ok(None),
+                reply => reply?.json()?,
+            };
+            Result::<_>::Ok(Some(listing.extensions.into_iter().map(|extension| extension.alias).collect()))
         };
         let aliases = self.deadline.bound(self.connection()?.extensions.get_or_try_init(ask)).await??;
-        Ok(aliases.iter().any(|offered| offered == alias))
+        Ok(aliases.as_ref().map(|aliases| aliases.iter().any(|offered| offered == alias)))
     }
 
+    /// Passes where the cloud does not say.
     pub async fn require_extension(&self, alias: &str, purpose: &str) -> Result<()> {
-        if self.has_extension(alias).await? {
+        if self.lists_extension(alias).await? != Some(false) {
             return Ok(());
         }
         Err(Error::invalid(format!("{purpose} needs Neutron's `{alias}` extension, which this cloud lacks.")))

@@ -56,22 +56,40 @@ impl Catalog {
                 .flat_map(|service| self.listed(service, settings.interface_for(service.name())));
             return Ok(listed.next().map(Listed::region).unwrap_or_default().to_owned());
         };
+        if settings.endpoint_overrides.is_empty() {
+            self.require_region(chosen)?;
+        }
+        Ok(chosen.clone())
+    }
+
+    pub fn require_region(&self, name: &str) -> Result<()> {
         let regions: BTreeSet<_> = self.0.iter().flat_map(|entry| &entry.endpoints).map(Listed::region).collect();
-        if regions.contains(chosen.as_str()) || !settings.endpoint_overrides.is_empty() {
-            return Ok(chosen.clone());
+        if regions.contains(name) {
+            return Ok(());
         }
         let regions = Vec::from_iter(regions).join(", ");
-        Err(Error::invalid(format!("The cloud has no `region` {chosen:?}. Its regions: {regions}.")))
+        Err(Error::invalid(format!("The cloud has no `region` {name:?}. Its regions: {regions}.")))
     }
 
     pub fn endpoint(&self, service: Service, settings: &Settings, region: &str, project_id: &str) -> Result<Endpoint> {
-        let (name, interface) = (service.name(), settings.interface_for(service.name()));
+        let name = service.name();
         if let Some(url) = settings.endpoint_overrides.get(name) {
             return Ok(versioned(url.clone(), service, project_id));
         }
-        let own_region = settings.own_region_of(name);
-        let region = own_region.unwrap_or(region);
-        let region_key = own_region.map_or("region".to_owned(), |_| format!("{}_region_name", name.replace('-', "_")));
+        let own_key = format!("{}_region_name", name.replace('-', "_"));
+        let region = settings.own_region_of(name).map_or((region, "region"), |own| (own, &own_key));
+        self.listed_endpoint(service, settings, region, project_id)
+    }
+
+    /// The region comes with the name of the setting that chose it.
+    pub fn listed_endpoint(
+        &self,
+        service: Service,
+        settings: &Settings,
+        (region, region_key): (&str, &str),
+        project_id: &str,
+    ) -> Result<Endpoint> {
+        let (name, interface) = (service.name(), settings.interface_for(service.name()));
         let in_region = |region: &str| self.listed(service, interface).find(|listed| listed.region() == region);
         let listed = in_region(region).or_else(|| in_region("")).ok_or_else(|| {
             Error::invalid(format!(

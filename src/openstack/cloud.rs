@@ -1,4 +1,4 @@
-//! One provider block's cloud, and the collections that an operation reaches through it.
+//! One region of a provider block's cloud, and the collections that an operation reaches through it.
 
 use std::{ops::Deref, sync::atomic::Ordering, time::Duration};
 
@@ -7,6 +7,7 @@ use super::{
     collection::{Cache, Collection},
     connection::{Connection, Link},
     glance::Image,
+    keystone::ApplicationCredential,
     kind::Kind,
     neutron::{
         Address, AddressAssociation, Network, Port, PortForwarding, Router, RouterInterface, RouterRoute,
@@ -14,7 +15,12 @@ use super::{
     },
     nova::{Attachments, Flavor, KeyPair, Server, ServerGroup, Servers, VolumeAttachment, Watch},
 };
-use crate::{client::Access, deadline::Deadline, settings::Settings};
+use crate::{
+    client::Access,
+    deadline::Deadline,
+    error::{Error, ErrorKind, Result},
+    settings::Settings,
+};
 
 pub struct Options {
     pub requests_per_second: f64,
@@ -27,8 +33,8 @@ impl Options {
 }
 
 pub struct Cloud {
-    /// `None` while the provider block has unknown values.
-    connection: Option<Connection>,
+    /// An error while the provider block has unknown values.
+    connection: Result<Connection>,
     owner: Option<String>,
     caches: Caches,
     watch: Watch,
@@ -38,12 +44,24 @@ impl Cloud {
     /// Makes no request.
     pub fn new(settings: Option<Settings>, options: Options) -> Self {
         let connection = settings.map(|settings| Connection::new(settings, options.requests_per_second));
-        Self { connection, owner: options.owner, caches: Caches::default(), watch: Watch::default() }
+        let unknown = "The provider block depends on values that are not known until apply. \
+                       Add `depends_on` on their source, or apply that first with `-target`.";
+        Self::with(connection.ok_or_else(|| Error::new(ErrorKind::Unconfigured, unknown)), options.owner)
+    }
+
+    /// Shares the sign-in and the pace, and nothing that was read.
+    pub fn in_region(&self, region: &str) -> Self {
+        let connection = self.connection.as_ref().map(|connection| connection.to_region(region));
+        Self::with(connection.map_err(Error::clone), self.owner.clone())
+    }
+
+    fn with(connection: Result<Connection>, owner: Option<String>) -> Self {
+        Self { connection, owner, caches: Caches::default(), watch: Watch::default() }
     }
 
     pub fn services(&self, deadline: Deadline) -> Services<'_> {
-        let link = Link { connection: self.connection.as_ref(), deadline, reads: Access::Read, reads_in_bulk: false };
-        Services { link, cloud: self }
+        let connection = self.connection.as_ref().map_err(Error::clone);
+        Services { link: Link { connection, deadline, reads: Access::Read, reads_in_bulk: false }, cloud: self }
     }
 }
 
@@ -75,6 +93,17 @@ impl Services<'_> {
         self
     }
 
+    /// Every request fails with `error`.
+    pub fn failing(mut self, error: Error) -> Self {
+        self.link.connection = Err(error);
+        self
+    }
+
+    /// For a read that the work can do without. It is tried once, and for a short time.
+    pub fn at_a_glance(&self, limit: Duration) -> Self {
+        Self { link: self.link.shortcut(limit), cloud: self.cloud }
+    }
+
     pub fn under(&self, deadline: Deadline) -> Self {
         Self { link: Link { deadline, ..self.link.clone() }, cloud: self.cloud }
     }
@@ -86,7 +115,7 @@ impl Services<'_> {
 
     /// For work that may follow another provider's writes.
     pub fn outdate_listings(&self) {
-        self.connection.map(|connection| connection.writes.fetch_add(1, Ordering::Relaxed));
+        self.connection().ok().map(|connection| connection.writes.fetch_add(1, Ordering::Relaxed));
     }
 
     pub fn owner(&self) -> Option<&str> {
@@ -153,4 +182,5 @@ collections! {
     pub volume_types: VolumeType,
     pub snapshots: Snapshot,
     pub images: Image,
+    pub application_credentials: ApplicationCredential,
 }

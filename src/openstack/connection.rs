@@ -8,7 +8,7 @@ use std::{
 use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::{microversion::Microversion, service::Service, session::Session};
+use super::{catalog::Endpoint, microversion::Microversion, service::Service, session::Session};
 use crate::{
     client::{Access, Client, Http, Token},
     deadline::Deadline,
@@ -16,15 +16,23 @@ use crate::{
     settings::{Settings, SettingsError},
 };
 
-pub struct Connection {
-    pub(super) settings: Settings,
+/// What all regions share.
+struct SignIn {
+    settings: Settings,
     requests_per_second: f64,
     /// Loading the trust store takes time, so it waits for the first request.
     client: OnceLock<Result<Client>>,
     /// Keeps a refusal too: trying a bad password once per resource would lock the account.
     session: Mutex<Option<Result<Arc<Session>>>>,
+}
+
+pub struct Connection {
+    sign_in: Arc<SignIn>,
+    /// Set if it leads to another region than the provider block's.
+    other_region: Option<String>,
     pub(super) microversion: OnceCell<Microversion>,
-    pub(super) extensions: OnceCell<Vec<String>>,
+    /// `None` inside if the cloud does not list them.
+    pub(super) extensions: OnceCell<Option<Vec<String>>>,
     pub(super) compute_zones: OnceCell<Vec<String>>,
     pub(super) volume_zones: OnceCell<Vec<String>>,
     /// Counts the starts and ends of writes, each of which outdates the shared listings.
@@ -34,11 +42,18 @@ pub struct Connection {
 impl Connection {
     /// Makes no request.
     pub(super) fn new(settings: Settings, requests_per_second: f64) -> Self {
+        let sign_in = SignIn { settings, requests_per_second, client: OnceLock::new(), session: Mutex::default() };
+        Self::through(Arc::new(sign_in), None)
+    }
+
+    pub(super) fn to_region(&self, region: &str) -> Self {
+        Self::through(self.sign_in.clone(), Some(region.to_owned()))
+    }
+
+    fn through(sign_in: Arc<SignIn>, other_region: Option<String>) -> Self {
         Self {
-            settings,
-            requests_per_second,
-            client: OnceLock::new(),
-            session: Mutex::default(),
+            sign_in,
+            other_region,
             microversion: OnceCell::new(),
             extensions: OnceCell::new(),
             compute_zones: OnceCell::new(),
@@ -48,16 +63,17 @@ impl Connection {
     }
 
     pub(super) fn client(&self) -> Result<&Client> {
-        let build = || Ok(Client::new(Http::new(self.settings.tls.client_builder()?)?, self.requests_per_second));
-        self.client.get_or_init(build).as_ref().map_err(|error| error.clone().about_provider())
+        let SignIn { settings, requests_per_second, client, .. } = &*self.sign_in;
+        let build = || Ok(Client::new(Http::new(settings.tls.client_builder()?)?, *requests_per_second));
+        client.get_or_init(build).as_ref().map_err(|error| error.clone().about_provider())
     }
 }
 
 /// The connection as one operation uses it: under one deadline.
 #[derive(Clone)]
 pub struct Link<'a> {
-    /// `None` while the provider block has unknown values.
-    pub(super) connection: Option<&'a Connection>,
+    /// Or the reason why there is none, with which every request fails.
+    pub(super) connection: Result<&'a Connection>,
     pub deadline: Deadline,
     /// How hard its reads are tried.
     pub(super) reads: Access,
@@ -82,8 +98,18 @@ impl Link<'_> {
 
     /// The region that holds this service's objects.
     pub async fn region_of(&self, service: Service) -> Result<String> {
-        let session = self.session().await?;
-        Ok(self.connection()?.settings.own_region_of(service.name()).unwrap_or(&session.region).to_owned())
+        let (session, connection) = (self.session().await?, self.connection()?);
+        let chosen = connection.other_region.as_deref().or(connection.sign_in.settings.own_region_of(service.name()));
+        Ok(chosen.unwrap_or(&session.region).to_owned())
+    }
+
+    pub fn is_in_other_region(&self) -> bool {
+        self.connection().is_ok_and(|connection| connection.other_region.is_some())
+    }
+
+    pub(super) async fn endpoint(&self, service: Service) -> Result<Endpoint> {
+        let connection = self.connection()?;
+        self.session().await?.endpoint(service, &connection.sign_in.settings, connection.other_region.as_deref())
     }
 
     pub async fn has_service(&self, service: Service) -> Result<bool> {
@@ -92,21 +118,21 @@ impl Link<'_> {
 
     /// `None` if the cloud lacks the service. A password in the URL is left out.
     pub async fn url_of(&self, service: Service) -> Result<Option<String>> {
-        let url =
-            self.session().await?.endpoint(service, &self.connection()?.settings).ok().map(|endpoint| endpoint.base);
+        self.session().await?;
+        let url = self.endpoint(service).await.ok().map(|endpoint| endpoint.base);
         Ok(url.map(|url| format!("{}{}", url.origin().ascii_serialization(), url.path())))
     }
 
     /// Signs in once for all concurrent callers.
     pub(super) async fn session_after(&self, rejected: Option<&Token>) -> Result<Arc<Session>> {
         let connection = self.connection()?;
-        let mut current = self.deadline.bound(connection.session.lock()).await?;
+        let mut current = self.deadline.bound(connection.sign_in.session.lock()).await?;
         let access = match &*current {
             None => Access::FirstContact,
             Some(Ok(session)) if rejected.is_some_and(|token| Arc::ptr_eq(token, &session.token)) => self.reads,
             Some(outcome) => return outcome.clone(),
         };
-        let outcome = Session::open(connection.client()?, &connection.settings, access, &self.deadline).await;
+        let outcome = Session::open(connection.client()?, &connection.sign_in.settings, access, &self.deadline).await;
         let outcome = outcome.map(Arc::new).map_err(Error::about_provider);
         let lasts = outcome.as_ref().err().is_none_or(|error| match error.kind {
             ErrorKind::Answered { status, .. } => status < 500 && status != 429,
@@ -120,13 +146,7 @@ impl Link<'_> {
     }
 
     pub(super) fn connection(&self) -> Result<&Connection> {
-        self.connection.ok_or_else(|| {
-            Error::new(
-                ErrorKind::Unconfigured,
-                "The provider block depends on values that are not known until apply. \
-                 Add `depends_on` on their source, or apply that first with `-target`.",
-            )
-        })
+        self.connection.clone()
     }
 }
 

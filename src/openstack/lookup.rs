@@ -80,6 +80,30 @@ impl<K: Kind> Collection<'_, K> {
         self.without_foreign(rows).await
     }
 
+    /// Like `usable`, but never from an earlier listing, and only those that `wanted` picks.
+    pub async fn usable_now(self, query: Query, wanted: impl Fn(&K) -> bool) -> Result<Vec<K>> {
+        let rows = match self.names() {
+            Some(names) => {
+                let takes_alternatives = K::LOCATION.service.dialect().takes_alternatives;
+                self.deadline.bound(names.gathering.list(query, takes_alternatives, |all| self.list(all))).await??
+            }
+            None => self.list(query).await?.into(),
+        };
+        self.without_foreign(rows.iter().filter(|row| wanted(row)).cloned().collect()).await
+    }
+
+    /// Like `get`, but where the service can list by id, lookups share a listing. A gap in that proves nothing.
+    pub async fn get_now(self, id: &Id<K>) -> Result<Option<K>> {
+        if K::LOCATION.service.dialect().takes_alternatives
+            && K::PARTS.is_none()
+            && is_uuid(id)
+            && let Some(listed) = self.usable_now(vec![("id", id.to_string())], |row| row.id() == id).await?.pop()
+        {
+            return Ok(Some(listed));
+        }
+        self.get(id).await
+    }
+
     /// Says that the plan will give an object this name, so that other resources may use it already.
     pub fn promise(self, name: &str) {
         self.names().map(|names| names.promised.locked().insert(name.to_owned()));

@@ -16,8 +16,13 @@ impl Microversion {
     pub(super) const OLDEST: Self = Self(52);
     pub const SERVER_GROUP_RULES: Self = Self(64);
     pub const DOWN_CELLS_SHOWN: Self = Self(69);
+    pub const ATTACHMENT_TAGS_SHOWN: Self = Self(70);
+    pub const DELETE_ON_TERMINATION_AT_ATTACH: Self = Self(79);
     pub const DELETE_ON_TERMINATION_CHANGES: Self = Self(85);
-    pub(super) const NEWEST: Self = Self(85);
+    pub const HOSTNAME: Self = Self(90);
+    pub const KEY_NAMES_WITH_DOTS: Self = Self(92);
+    /// From 2.93 a rebuild erases a boot volume.
+    pub(super) const NEWEST: Self = Self(92);
 
     /// The newest that both sides know, from Nova's version document.
     pub(super) fn agreed(document: &Reply) -> Result<Self> {

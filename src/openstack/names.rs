@@ -7,7 +7,10 @@ use std::{
 
 use tokio::sync::OnceCell;
 
-use super::kind::{Id, Query};
+use super::{
+    gathering::Gathering,
+    kind::{Id, Query},
+};
 use crate::{Locked, error::Result};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -20,6 +23,7 @@ type Answer<K> = Arc<OnceCell<Vec<K>>>;
 
 pub(super) struct Names<K> {
     answers: Mutex<HashMap<Question, Answer<K>>>,
+    pub gathering: Gathering<K>,
     /// Names that this run plans to give to objects.
     pub promised: Mutex<HashSet<String>>,
     /// Names that this run has given, which a listing may not show yet.
@@ -28,7 +32,12 @@ pub(super) struct Names<K> {
 
 impl<K> Default for Names<K> {
     fn default() -> Self {
-        Self { answers: Mutex::default(), promised: Mutex::default(), given: Mutex::default() }
+        Self {
+            answers: Mutex::default(),
+            gathering: Gathering::default(),
+            promised: Mutex::default(),
+            given: Mutex::default(),
+        }
     }
 }
 

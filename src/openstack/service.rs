@@ -11,6 +11,7 @@ pub enum Service {
     Network,
     Image,
     Volume,
+    Identity,
 }
 
 pub(super) struct Dialect {
@@ -20,6 +21,8 @@ pub(super) struct Dialect {
     pub needs_project_in_path: bool,
     /// Whether it lists every project's objects to an admin, unless told not to.
     pub needs_project_filter: bool,
+    /// Whether a filter that is repeated lists the objects that have any of its values.
+    pub takes_alternatives: bool,
     pub read_error: ErrorReader,
     pub paging: Paging,
 }
@@ -38,11 +41,13 @@ const NOVA: Dialect = Dialect {
     version: "v2.1",
     needs_project_in_path: false,
     needs_project_filter: false,
+    takes_alternatives: false,
     read_error: named_fault,
     paging: Paging::Links,
 };
 
 impl Service {
+    /// Those that the catalog leads to. Keystone is where the sign-in was.
     pub const ALL: [Self; 4] = [Self::Compute, Self::Network, Self::Image, Self::Volume];
 
     pub(super) fn dialect(self) -> Dialect {
@@ -52,6 +57,7 @@ impl Service {
                 types: &["network"],
                 version: "v2.0",
                 needs_project_filter: true,
+                takes_alternatives: true,
                 read_error: |body| {
                     Some((body["NeutronError"]["type"].as_str(), body["NeutronError"]["message"].as_str()?))
                 },
@@ -64,6 +70,7 @@ impl Service {
                 paging: Paging::Next,
                 ..NOVA
             },
+            Self::Identity => Dialect { types: &["identity"], version: "v3", ..NOVA },
             // Every Cinder accepts the project in the path; only recent ones do without it.
             Self::Volume => Dialect {
                 types: &["block-storage", "volumev3", "block-store", "volume"],

@@ -30,8 +30,26 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn endpoint(&self, service: Service, settings: &Settings) -> Result<Endpoint> {
-        self.catalog.endpoint(service, settings, &self.region, &self.project_id)
+    /// What the settings say about single services holds only for the provider's own region.
+    pub(super) fn endpoint(
+        &self,
+        service: Service,
+        settings: &Settings,
+        other_region: Option<&str>,
+    ) -> Result<Endpoint> {
+        match other_region {
+            // All that Steady keeps in Keystone belongs to the user.
+            _ if service == Service::Identity => {
+                let versioned = settings.identity_url.clone();
+                Ok(Endpoint { base: with_segments(versioned.clone(), ["users", &self.user_id]), versioned })
+            }
+            Some(region) => self.catalog.listed_endpoint(service, settings, (region, "region"), &self.project_id),
+            None => self.catalog.endpoint(service, settings, &self.region, &self.project_id),
+        }
+    }
+
+    pub fn require_region(&self, name: &str) -> Result<()> {
+        self.catalog.require_region(name)
     }
 
     pub(super) async fn open(

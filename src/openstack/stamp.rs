@@ -13,6 +13,9 @@ pub const KEPT: &str = "steady:kept";
 /// Begins the word by which a run takes over an unfinished object.
 pub const CLAIM: &str = "steady:claim:";
 
+/// Ends the stamp of a volume that its server has let go of, so that no later entry takes it.
+pub const LET_GO: &str = "released";
+
 /// What fits into one of Nova's tags, and into one word of a description.
 pub const OWNER_FORM: &str = "be 1 to 40 letters, digits, dots, dashes and underscores";
 

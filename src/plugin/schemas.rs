@@ -13,12 +13,13 @@ use crate::engine::{Attribute, Described, Presence, Registry, Schema, Type};
 
 type Describe = fn(&Attribute) -> wire::schema::Attribute;
 
-pub fn describe<C>(registry: &Registry<C>) -> get_provider_schema::Response {
+pub fn describe<C: Sync>(registry: &Registry<C>) -> get_provider_schema::Response {
     let actions = schemas(&registry.actions, attribute).into_iter();
     get_provider_schema::Response {
         provider: Some(schema(&registry.provider, attribute)),
         resource_schemas: schemas(&registry.resources, resource_attribute),
         data_source_schemas: schemas(&registry.data_sources, attribute),
+        ephemeral_resource_schemas: schemas(&registry.ephemerals, attribute),
         list_resource_schemas: schemas(&registry.lists, attribute),
         action_schemas: actions.map(|(name, schema)| (name, wire::ActionSchema { schema: Some(schema) })).collect(),
         server_capabilities: Some(wire::ServerCapabilities {
@@ -29,7 +30,7 @@ pub fn describe<C>(registry: &Registry<C>) -> get_provider_schema::Response {
     }
 }
 
-pub fn describe_identities<C>(registry: &Registry<C>) -> get_resource_identity_schemas::Response {
+pub fn describe_identities<C: Sync>(registry: &Registry<C>) -> get_resource_identity_schemas::Response {
     let part = |declared: &Attribute| IdentityAttribute {
         name: declared.name.into(),
         r#type: type_json(&declared.kind).to_string().into(),

@@ -14,11 +14,12 @@ use super::{
     codec::{self, decode, decode_saved, encode, encode_identity},
     nested, schemas,
     wire::{
-        ClientCapabilities, Diagnostic, DynamicValue, ResourceIdentityData, apply_resource_change, configure_provider,
-        get_provider_schema, get_resource_identity_schemas, import_resource_state, invoke_action, list_resource,
-        move_resource_state, plan_action, plan_resource_change, provider_server, read_data_source, read_resource,
-        stop_provider, upgrade_resource_identity, upgrade_resource_state, validate_action_config,
-        validate_data_resource_config, validate_list_resource_config, validate_provider_config,
+        ClientCapabilities, Diagnostic, DynamicValue, ResourceIdentityData, apply_resource_change,
+        close_ephemeral_resource, configure_provider, get_provider_schema, get_resource_identity_schemas,
+        import_resource_state, invoke_action, list_resource, move_resource_state, open_ephemeral_resource, plan_action,
+        plan_resource_change, provider_server, read_data_source, read_resource, stop_provider,
+        upgrade_resource_identity, upgrade_resource_state, validate_action_config, validate_data_resource_config,
+        validate_ephemeral_resource_config, validate_list_resource_config, validate_provider_config,
         validate_resource_config,
     },
 };
@@ -244,6 +245,39 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let state = self.engine.read_data_source(&request.type_name, &decode(request.config)?, &mut found).await;
         let state = state.map(encode).transpose()?;
         Ok(Response::new(read_data_source::Response { state, diagnostics: codec::diagnostics(found) }))
+    }
+
+    async fn validate_ephemeral_resource_config(
+        &self,
+        request: Request<validate_ephemeral_resource_config::Request>,
+    ) -> Result<Response<validate_ephemeral_resource_config::Response>> {
+        let request = request.into_inner();
+        let config = decode(request.config)?;
+        let diagnostics = diagnose(|found| self.engine.validate_ephemeral(&request.type_name, &config, found));
+        Ok(Response::new(validate_ephemeral_resource_config::Response { diagnostics }))
+    }
+
+    async fn open_ephemeral_resource(
+        &self,
+        request: Request<open_ephemeral_resource::Request>,
+    ) -> Result<Response<open_ephemeral_resource::Response>> {
+        let (request, mut found) = (request.into_inner(), Diagnostics::default());
+        let (result, private) =
+            self.engine.open(&request.type_name, &decode(request.config)?, &mut found).await.unzip();
+        Ok(Response::new(open_ephemeral_resource::Response {
+            result: result.map(encode).transpose()?,
+            private: private.unwrap_or_default(),
+            diagnostics: codec::diagnostics(found),
+        }))
+    }
+
+    async fn close_ephemeral_resource(
+        &self,
+        request: Request<close_ephemeral_resource::Request>,
+    ) -> Result<Response<close_ephemeral_resource::Response>> {
+        let (request, mut found) = (request.into_inner(), Diagnostics::default());
+        self.engine.close(&request.type_name, &request.private, &mut found).await;
+        Ok(Response::new(close_ephemeral_resource::Response { diagnostics: codec::diagnostics(found) }))
     }
 
     async fn validate_list_resource_config(

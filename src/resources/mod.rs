@@ -2,6 +2,7 @@
 
 mod address;
 mod address_association;
+mod application_credential;
 mod flavor;
 mod image;
 mod key_pair;
@@ -22,8 +23,8 @@ mod volume;
 mod volume_attachment;
 
 use crate::{
-    engine::{DataSource, Described},
-    lifecycle::{Context, Registered, data_source::facts},
+    engine::{DataSource, Described, Ephemeral},
+    lifecycle::{Context, Registered, data_source::facts, ephemeral::ephemeral},
 };
 use shared::neutron::Neutron;
 
@@ -45,7 +46,12 @@ pub fn all() -> Vec<Registered> {
         Registered::of::<volume::VolumeResource>(),
         Registered::of::<volume_attachment::VolumeAttachmentResource>(),
         Registered::of::<server_group::ServerGroupResource>(),
+        Registered::of::<application_credential::ApplicationCredentialResource>(),
     ]
+}
+
+pub fn ephemerals() -> Vec<(&'static str, Described<dyn Ephemeral<Context>>)> {
+    vec![ephemeral::<application_credential::ApplicationCredentialResource>()]
 }
 
 /// The data sources that belong to no resource.

@@ -111,7 +111,7 @@ async fn advance_clock(State(gateway): Shared, body: Bytes) -> Done {
 async fn change_settings(State(gateway): Shared, body: Bytes) -> Done {
     let cloud = &mut gateway.world().cloud;
     let changed = cloud.settings.patched(parse(&body)?).map_err(|why| Rejection(StatusCode::BAD_REQUEST, why))?;
-    cloud.settings = Arc::new(changed);
+    cloud.change_settings(Arc::new(changed)).map_err(|why| Rejection(StatusCode::BAD_REQUEST, why.to_string()))?;
     DONE
 }
 

@@ -22,6 +22,10 @@ pub struct Settings {
     pub catalog: Catalog,
     pub extensions_off: Vec<Extension>,
     pub dropped_on_create: Vec<Label>,
+    pub refused_on_create: Vec<Label>,
+    pub forbidden_to_members: Vec<Privilege>,
+    pub shared_public_network: bool,
+    pub diskless_flavors: bool,
     pub driver_metadata: BTreeMap<String, String>,
     pub failed_volume_delete: Option<FailedDelete>,
     pub router_port_race_seconds: Seconds,
@@ -31,6 +35,8 @@ pub struct Settings {
     pub shuffle_interfaces: bool,
     pub server_quota: usize,
     pub address_quota: usize,
+    /// The limits that are only reported.
+    pub quotas: BTreeMap<Counted, u64>,
     pub addresses_exhausted: bool,
     pub build_seconds: Seconds,
     delete_seconds: Option<Seconds>,
@@ -56,6 +62,42 @@ pub enum Extension {
     Router,
     StandardAttrDescription,
     RevisionIfMatch,
+    SecurityGroup,
+}
+
+/// Calls that an operator's policy may keep from members.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Privilege {
+    Quotas,
+    AvailabilityZones,
+    Extensions,
+    VolumeTypes,
+    ServerHistory,
+}
+
+impl Privilege {
+    pub fn covers(self, path: &[&str]) -> bool {
+        match self {
+            Self::Quotas => matches!(path, ["limits"] | ["quotas", ..]),
+            Self::AvailabilityZones => matches!(path, ["os-availability-zone"]),
+            Self::Extensions => matches!(path, ["extensions", ..]),
+            Self::VolumeTypes => matches!(path, ["types", ..]),
+            Self::ServerHistory => matches!(path, ["servers", _, "os-instance-actions", ..]),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Counted {
+    Cores,
+    Ram,
+    Volumes,
+    Gigabytes,
+    Port,
+    SecurityGroup,
+    SecurityGroupRule,
 }
 
 /// Neutron's descriptions, Nova's tags and Cinder's metadata.
@@ -88,6 +130,10 @@ impl Settings {
             catalog: Catalog::Versioned,
             extensions_off: Vec::new(),
             dropped_on_create: Vec::new(),
+            refused_on_create: Vec::new(),
+            forbidden_to_members: Vec::new(),
+            shared_public_network: false,
+            diskless_flavors: false,
             driver_metadata: BTreeMap::new(),
             failed_volume_delete: None,
             router_port_race_seconds: Seconds(Duration::ZERO),
@@ -97,6 +143,7 @@ impl Settings {
             shuffle_interfaces: false,
             server_quota: 2000,
             address_quota: 2000,
+            quotas: BTreeMap::new(),
             addresses_exhausted: false,
             build_seconds,
             delete_seconds: None,
@@ -131,6 +178,16 @@ impl Settings {
 
     pub fn drops(&self, label: Label) -> bool {
         self.dropped_on_create.contains(&label)
+    }
+
+    pub fn refuses(&self, label: Label) -> bool {
+        self.refused_on_create.contains(&label)
+    }
+
+    /// -1 means any number.
+    pub fn quota(&self, name: &str) -> Value {
+        let counted = Counted::deserialize(Value::from(name)).ok();
+        counted.and_then(|counted| self.quotas.get(&counted)).map_or((-1).into(), |limit| (*limit).into())
     }
 
     fn or_share_of_build(&self, chosen: Option<Seconds>) -> Duration {

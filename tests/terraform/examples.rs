@@ -7,7 +7,10 @@ use crate::support::{Cloud, example_path};
 #[test]
 fn each_example_folder_applies_on_the_sandbox_as_it_is() {
     let inside = |folder| fs::read_dir(example_path(folder)).unwrap().map(|entry| entry.unwrap().path());
-    for folder in inside("resources").chain(inside("data-sources")).chain(["provider", "web-cluster"].map(example_path))
+    for folder in ["resources", "ephemeral-resources", "data-sources"]
+        .into_iter()
+        .flat_map(inside)
+        .chain(["provider", "web-cluster"].map(example_path))
     {
         let cloud = Cloud::sandbox();
         let terraform = cloud.terraform();
@@ -44,6 +47,7 @@ mod any_cloud {
         let kind = match resource {
             "steady_server" => Kind::Server,
             "steady_address" => Kind::Address,
+            "steady_application_credential" => Kind::Credential,
             "steady_key_pair" => Kind::KeyPair,
             "steady_security_group" => Kind::SecurityGroup,
             "steady_network" => Kind::Network,

@@ -10,6 +10,9 @@ resource "steady_key_pair" "it" {
   name       = "${local.prefix}-it"
   public_key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVl test"
 }
+resource "steady_application_credential" "it" {
+  name = "${local.prefix}-it"
+}
 resource "steady_server_group" "it" {
   name   = "${local.prefix}-it"
   policy = "soft-anti-affinity"
@@ -109,9 +112,10 @@ resource "steady_volume_attachment" "it" {
 
 /// For each resource, sets of filters that pick out its one object even in a shared project. A filter with no value
 /// takes that of the resource.
-const FILTERS: [(&str, &[&str]); 16] = [
+const FILTERS: [(&str, &[&str]); 17] = [
     ("steady_address", &["ip", "tags", "tags; unattached = true"]),
     ("steady_address_association", &["ip", "ip; fixed_ip"]),
+    ("steady_application_credential", &["name"]),
     ("steady_key_pair", &["name"]),
     ("steady_network", &["name", "tags", "name; external = false; shared = false"]),
     ("steady_port", &["name", "tags", "network_id; mac_address"]),
@@ -145,6 +149,9 @@ const MISMATCHES: [(&str, &str); 11] = [
     ("steady_server", "name; tags = [local.prefix, \"other\"]"),
     ("steady_subnet", "network_id; cidr = \"10.41.0.0/24\""),
 ];
+
+/// What the cloud never shows.
+const UNREADABLE: [&str; 5] = ["generate", "private_key", "scratch_disks", "secret", "swap_size"];
 
 fn everything(cloud: &Cloud) -> Workspace<'_> {
     let maker = cloud.terraform();
@@ -195,6 +202,23 @@ fn a_query_with_no_filters_imports_a_whole_project_and_then_plans_nothing() {
     assert_eq!(cloud.writes(), Vec::<Value>::new());
 }
 
+#[test]
+fn lookups_that_run_together_share_a_listing() {
+    let cloud = Cloud::stock();
+    let ids = Vec::from_iter((0..60).map(|index| cloud.add_group(&index.to_string())));
+    let lookups = data("steady_security_group", "named", "count = 60\nname = \"${local.prefix}-${count.index}\"")
+        + &data("steady_image", "same", "count = 60\nname = local.image");
+    cloud.forget_requests();
+    let terraform = cloud.terraform();
+    terraform.config(&lookups).apply();
+    for (index, id) in ids.iter().enumerate() {
+        assert_eq!(terraform.id(&format!("data.steady_security_group.named[{index}]")), *id);
+    }
+    for path in ["security-groups", "images"] {
+        assert!(cloud.requests(&format!("GET .*/{path}")).len() < 60, "each lookup listed {path} by itself");
+    }
+}
+
 mod any_cloud {
     use super::*;
     use crate::support::Output;
@@ -213,7 +237,8 @@ mod any_cloud {
             let reported = &schema["data_source_schemas"][&kind]["block"]["attributes"];
             assert!(reported.is_object(), "{kind} has no data source");
             for (name, attribute) in schema["resource_schemas"][&kind]["block"]["attributes"].as_object().unwrap() {
-                let is_reported = name != "ledger" && attribute["write_only"] != true;
+                let is_reported =
+                    name != "ledger" && !UNREADABLE.contains(&name.as_str()) && attribute["write_only"] != true;
                 assert_eq!(reported[name].is_object(), is_reported, "`{name}` in the data source {kind}");
             }
         }
@@ -237,9 +262,9 @@ mod any_cloud {
             let found = reader.attributes(&format!("data.{kind}.{label}"));
             // A lookup may fill in an argument that was left out. Nova shows a member no user data. It has no blocks.
             let known = resource.as_object().unwrap().iter();
-            for (name, value) in
-                known.filter(|(name, value)| !value.is_null() && !["user_data_sha1", "rule"].contains(&name.as_str()))
-            {
+            for (name, value) in known.filter(|(name, value)| {
+                !value.is_null() && !["user_data_sha1", "rule", "access_rule", "secret"].contains(&name.as_str())
+            }) {
                 assert_eq!(found[name], *value, "`{name}` of {kind}, found by {filters}");
             }
         }

@@ -6,6 +6,7 @@
 mod support;
 
 mod actions;
+mod application_credentials;
 mod around;
 mod bad_input;
 mod campaign;
@@ -14,6 +15,7 @@ mod day_two;
 mod examples;
 mod faults;
 mod install;
+mod key_pairs;
 mod killed;
 mod layers;
 mod lifecycle;
@@ -23,7 +25,10 @@ mod moves;
 mod mutual_tls;
 mod nested_objects;
 mod neutron;
+mod public_clouds;
 mod query;
+mod quota;
+mod regions;
 mod reports;
 mod schema_walk;
 mod secrets;

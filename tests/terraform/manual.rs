@@ -55,7 +55,7 @@ fn the_reference_pages_are_what_the_docs_command_writes() {
         assert!(read(page).contains("## Example\n\n```terraform"), "{} has no example", name.display());
     }
     written.retain(|page| !page.ends_with("index.md"));
-    let folders = ["resources", "data-sources", "list-resources", "actions"];
+    let folders = ["resources", "ephemeral-resources", "data-sources", "list-resources", "actions"];
     let kept = folders.iter().flat_map(|folder| files_under(&in_project("docs").join(folder)));
     assert_eq!(kept.count(), written.len(), "docs/ has a page for something that no longer exists");
 }

@@ -34,6 +34,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let registry = Steady::registry();
     let pages = [
         pages("resources", "Resource", &registry.resources),
+        pages("ephemeral-resources", "Ephemeral Resource", &registry.ephemerals),
         pages("data-sources", "Data Source", &registry.data_sources),
         pages("list-resources", "List Resource", &registry.lists),
         pages("actions", "Action", &registry.actions),

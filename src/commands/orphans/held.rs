@@ -1,7 +1,7 @@
 //! What a set of Terraform state files holds.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -19,6 +19,8 @@ pub struct Held {
     ids: HashSet<String>,
     /// The keys of creates whose outcome a refresh has yet to settle.
     pending_keys: HashSet<Uuid>,
+    /// The regions of Steady's resources.
+    pub regions: BTreeSet<String>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +62,7 @@ impl Held {
                 let own = registered.iter().find(|each| each.name == resource.r#type);
                 for Instance { schema_version, attributes } in resource.instances {
                     held.ids.extend(attributes.get("id").as_text().map(Into::into));
+                    held.regions.extend(own.and(attributes.get("region").as_text()).map(Into::into));
                     if let Some(holdings) = own.map(|own| (own.holds)(schema_version, attributes)) {
                         held.ids.extend(holdings.ids);
                         held.pending_keys.extend(holdings.pending_key);

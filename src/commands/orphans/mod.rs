@@ -6,8 +6,11 @@ use std::{collections::BTreeSet, io::Write, path::PathBuf, process::ExitCode};
 
 use super::connect::connect;
 use crate::{
-    lifecycle::{READ_TIME, Registered, Stamped},
-    openstack::stamp::{OWNER_FORM, is_owner_label},
+    lifecycle::{Operation, READ_TIME, Registered, Stamped},
+    openstack::{
+        Service,
+        stamp::{LET_GO, OWNER_FORM, is_owner_label},
+    },
     resources,
 };
 use held::Held;
@@ -22,6 +25,9 @@ pub struct Args {
     /// Only objects made with this `owner` in the provider block
     #[arg(long, value_name = "LABEL")]
     owner: Option<String>,
+    /// A region to search, beside the cloud's own and those that the states name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    region: Vec<String>,
     /// State files, as `terraform state pull` prints them; an empty file holds nothing
     #[arg(required = true, value_name = "STATE")]
     states: Vec<PathBuf>,
@@ -35,9 +41,18 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let context = connect(args.cloud)?;
     let op = context.operation(READ_TIME, None);
 
-    op.servers().require_all_cells().await?;
-    let listings = futures::future::try_join_all(registered.iter().map(|resource| (resource.stamped)(&op)));
-    let mut orphans: Vec<_> = listings.await?.into_iter().flatten().collect();
+    let mut orphans = stamped(&op, &registered).await?;
+    let session = op.session().await?;
+    // The states may hold resources of other clouds too.
+    let named = held.regions.iter().filter(|region| session.require_region(region).is_ok()).chain(&args.region);
+    for region in BTreeSet::from_iter(named.filter(|region| **region != session.region)) {
+        let op = context.in_region(op.clone(), Service::Identity, &region.as_str().into()).await;
+        let mut found = stamped(&op, &registered).await?;
+        // Keystone, and any service that regions share, shows the same objects in each.
+        let seen = BTreeSet::from_iter(orphans.iter().map(|object| (object.stamp.key, object.id.clone())));
+        found.retain(|object| !seen.contains(&(object.stamp.key, object.id.clone())));
+        orphans.extend(found.into_iter().map(|object| Stamped { other_region: Some(region.clone()), ..object }));
+    }
     orphans.retain(|object| !held.holds(object) && (args.owner.is_none() || object.stamp.owner == args.owner));
     if orphans.is_empty() {
         eprintln!("No orphans.");
@@ -52,6 +67,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut output = std::io::stdout().lock();
     for (number, object) in (1..).zip(&orphans) {
         let comes_with_server = object.stamp.part.is_some()
+            && (role(object, &registered).is_some()
+                || (object.is_attached && object.stamp.part.as_deref() != Some(LET_GO)))
             && servers.contains(&object.stamp.key)
             && parts.insert(object.stamp.to_string());
         writeln!(output, "# {}", summary(object, &registered))?;
@@ -63,7 +80,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
                 "import {{\n  to = {}.{}\n  id = {}\n}}\n",
                 object.resource,
                 label(object, number),
-                quoted(&object.id)
+                quoted(&object.other_region.iter().fold(object.id.clone(), |id, region| format!("{id}@{region}")))
             )?;
         }
     }
@@ -71,11 +88,21 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(SOME_FOUND))
 }
 
+async fn stamped(op: &Operation<'_>, registered: &[Registered]) -> anyhow::Result<Vec<Stamped>> {
+    op.servers().require_all_cells().await?;
+    let listings = futures::future::try_join_all(registered.iter().map(|resource| (resource.stamped)(op)));
+    Ok(listings.await?.into_iter().flatten().collect())
+}
+
+fn role(object: &Stamped, registered: &[Registered]) -> Option<&'static str> {
+    let mut companions = registered.iter().flat_map(|resource| &resource.companions);
+    companions.find(|(entry, _)| object.stamp.part.as_ref() == Some(entry)).map(|(_, role)| *role)
+}
+
 /// On one line, whatever the name holds.
 fn summary(object: &Stamped, registered: &[Registered]) -> String {
-    let mut companions = registered.iter().flat_map(|resource| &resource.companions);
-    let role = companions.find(|(entry, _)| object.stamp.part.as_deref() == Some(entry));
-    let role = role.map(|(_, role)| format!(", a server's {role}")).unwrap_or_default();
+    let role = object.stamp.part.as_ref().map(|_| role(object, registered).unwrap_or("data volume"));
+    let role = role.map(|role| format!(", a server's {role}")).unwrap_or_default();
     let made = object.created_at.map(|time| format!(", made {time:.0}")).unwrap_or_default();
     let owner = object.stamp.owner.as_ref().map(|owner| format!(", owner {owner:?}")).unwrap_or_default();
     format!("{} {:?} ({}){role}{made}{owner}", object.resource, object.title, object.id.escape_debug())

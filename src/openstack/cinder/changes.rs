@@ -16,7 +16,7 @@ use crate::{
         call::Call,
         collection::{Collection, without_nulls},
         kind::{Id, Kind},
-        stamp,
+        stamp::{self, Stamp},
     },
     wait::{Progress, Rollback, Wait, unexpected},
 };
@@ -87,6 +87,15 @@ impl<'a> Collection<'a, Volume> {
             false => self.call_on(Method::DELETE, id, &["metadata", word]),
         };
         match self.write(id, call, |volume| volume.own_words().iter().any(|own| own == word) == is_wanted).await {
+            Err(missing) if missing.code() == Some(Volume::LOCATION.not_found) => Ok(()),
+            written => written,
+        }
+    }
+
+    pub async fn restamp(self, id: &Id<Volume>, new: &Stamp) -> Result<()> {
+        let metadata = json!({ "metadata": { STAMP_KEY: stamp::join("", &new.words()) } });
+        let call = self.call_on(Method::POST, id, &["metadata"]).json(metadata);
+        match self.write(id, call, |volume| volume.stamp().as_ref() == Some(new)).await {
             Err(missing) if missing.code() == Some(Volume::LOCATION.not_found) => Ok(()),
             written => written,
         }

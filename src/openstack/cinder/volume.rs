@@ -137,6 +137,11 @@ impl Volume {
         self.attachments.iter().find(|attachment| attachment.server_id.as_deref() == Some(server))
     }
 
+    /// `None` if it is not attached to that server.
+    pub fn device_on(&self, server: &str) -> Option<String> {
+        Some(self.attachment_to(server)?.device.clone().unwrap_or_default())
+    }
+
     pub(super) fn stored_metadata(&self) -> BTreeMap<String, String> {
         self.metadata.clone().into_iter().filter(|(key, _)| !CINDERS_KEYS.contains(&key.as_str())).collect()
     }

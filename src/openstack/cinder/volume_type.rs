@@ -42,7 +42,7 @@ impl Collection<'_, VolumeType> {
             return Ok(false);
         }
         match self.resolve(text).await {
-            Err(error) if error.kind == ErrorKind::NoSuchName => Ok(false),
+            Err(error) if error.kind == ErrorKind::NoSuchName || error.status() == Some(403) => Ok(false),
             found => Ok(!volume.shows_type(&found?.name)),
         }
     }

@@ -23,11 +23,30 @@ use crate::{
 
 impl Servers<'_> {
     pub async fn rename(self, server: Server, name: &str) -> Result<Server> {
-        if server.name == name {
+        self.set_field(server, json!({ "name": name }), |server| server.name == name).await
+    }
+
+    /// Steady's words stay.
+    pub async fn describe(self, server: Server, text: &str) -> Result<Server> {
+        let field = json!({ "description": stamp::join(text, &server.split_description().1) });
+        self.set_field(server, field, |server| server.description() == text).await
+    }
+
+    pub async fn set_hostname(self, server: Server, name: &str) -> Result<Server> {
+        self.set_field(server, json!({ "hostname": name }), |server| server.hostname.as_deref() == Some(name)).await
+    }
+
+    async fn set_field(
+        self,
+        server: Server,
+        field: serde_json::Value,
+        shows: impl Fn(&Server) -> bool + Send + Sync,
+    ) -> Result<Server> {
+        if shows(&server) {
             return Ok(server);
         }
-        let call = self.when_free(Method::PUT, &server.id, &[]).json(json!({ "server": { "name": name } }));
-        self.change(&server.id, call, |server| server.name == name).await
+        self.change(&server.id, self.when_free(Method::PUT, &server.id, &[]).json(json!({ "server": field })), shows)
+            .await
     }
 
     pub async fn set_metadata(self, server: Server, metadata: &BTreeMap<String, String>) -> Result<Server> {
@@ -104,9 +123,7 @@ impl Servers<'_> {
     }
 
     pub async fn set_delete_on_termination(self, server: Server, volume: &Id<Volume>, delete: bool) -> Result<Server> {
-        let shows = |server: &Server| {
-            server.volumes.iter().any(|each| each.id == *volume && each.delete_on_termination == delete)
-        };
+        let shows = |server: &Server| server.deletes(volume) == Some(delete);
         if shows(&server) {
             return Ok(server);
         }
@@ -157,7 +174,9 @@ impl Servers<'_> {
         match written {
             // Nova changes no tags while a server builds or is in ERROR, but takes a description in any state.
             Err(refusal) if word == stamp::UNFINISHED && matches!(refusal.status(), Some(403 | 409)) => {
-                let call = self.update_call(id, json!({ "description": (!is_wanted).then_some(stamp::KEPT) }));
+                let text = self.get(id).await?.map(|server| server.description()).unwrap_or_default();
+                let text = stamp::join(&text, &Vec::from_iter((!is_wanted).then(|| stamp::KEPT.to_owned())));
+                let call = self.update_call(id, json!({ "description": Some(text).filter(|text| !text.is_empty()) }));
                 self.write(id, call, |server| has(server, stamp::KEPT) != is_wanted).await
             }
             written => written,

@@ -18,6 +18,12 @@ pub struct Flavor {
     pub ram: i64,
     /// In GiB.
     pub disk: i64,
+    /// For scratch disks, in GiB.
+    #[serde(default, rename = "OS-FLV-EXT-DATA:ephemeral")]
+    pub ephemeral: i64,
+    /// An empty text for none, before microversion 2.75.
+    #[serde(default)]
+    swap: serde_json::Value,
     #[serde(default, rename = "OS-FLV-DISABLED:disabled")]
     pub disabled: bool,
     /// Shown from microversion 2.61, where a policy allows.
@@ -40,5 +46,12 @@ impl Kind for Flavor {
     /// Nova cannot filter by name. This shows an admin the private flavors too, and is ignored for a member.
     fn name_filter(_: &str) -> Query {
         vec![("is_public", "None".into())]
+    }
+}
+
+impl Flavor {
+    /// In MiB.
+    pub fn swap(&self) -> i64 {
+        self.swap.as_i64().unwrap_or_default()
     }
 }

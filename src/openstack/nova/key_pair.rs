@@ -13,7 +13,7 @@ use crate::openstack::{
 #[serde(from = "Row")]
 pub struct KeyPair {
     name: Id<Self>,
-    /// Its comment ends in the stamp.
+    /// The comment of its first key ends in the stamp.
     public_key: String,
     pub fingerprint: String,
     created_at: Option<Timestamp>,
@@ -66,7 +66,7 @@ impl Kind for KeyPair {
     }
 
     fn own_words(&self) -> Vec<String> {
-        stamp::split(self.public_key.trim()).1
+        stamp::split(self.public_key.trim().lines().next().unwrap_or_default()).1
     }
 
     fn name_filter(_: &str) -> Query {
@@ -77,6 +77,6 @@ impl Kind for KeyPair {
 impl KeyPair {
     /// Without the stamp.
     pub fn public_key(&self) -> String {
-        stamp::split(&self.public_key).0
+        Vec::from_iter(self.public_key.split('\n').map(|line| stamp::split(line).0)).join("\n")
     }
 }

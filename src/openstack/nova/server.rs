@@ -51,6 +51,9 @@ pub struct Server {
     /// Steady's own among them.
     pub tags: BTreeSet<String>,
     description: Option<String>,
+    /// Shown to a member from microversion 2.90.
+    #[serde(rename = "OS-EXT-SRV-ATTR:hostname")]
+    pub hostname: Option<String>,
     pub key_name: Option<String>,
     /// Empty while the server is on no host.
     #[serde(rename = "OS-EXT-AZ:availability_zone")]
@@ -119,8 +122,7 @@ impl Kind for Server {
     }
 
     fn own_words(&self) -> Vec<String> {
-        let described = stamp::split(self.description.as_deref().unwrap_or_default()).1;
-        self.tags.iter().filter(|tag| stamp::is_own_word(tag)).cloned().chain(described).collect()
+        self.tags.iter().filter(|tag| stamp::is_own_word(tag)).cloned().chain(self.split_description().1).collect()
     }
 
     fn tags(&self) -> BTreeSet<String> {
@@ -164,6 +166,20 @@ impl Server {
     /// `None` for a server that boots from a volume.
     pub fn image_id(&self) -> Option<&Id<Image>> {
         if let ImageRef::Image { id } = &self.image { Some(id) } else { None }
+    }
+
+    /// Without Steady's words.
+    pub fn description(&self) -> String {
+        self.split_description().0
+    }
+
+    pub(super) fn split_description(&self) -> (String, Vec<String>) {
+        stamp::split(self.description.as_deref().unwrap_or_default())
+    }
+
+    /// Whether the volume is deleted with the server. `None` if it is not attached.
+    pub fn deletes(&self, volume: &Id<Volume>) -> Option<bool> {
+        self.volumes.iter().find(|each| each.id == *volume).map(|each| each.delete_on_termination)
     }
 
     pub fn has_config_drive(&self) -> bool {

@@ -10,8 +10,9 @@ use crate::{
     openstack::{
         call::Call,
         cinder::volume::{DETACHING, IN_USE, Volume},
-        collection::Collection,
+        collection::{Collection, without_nulls},
         kind::{Id, Kind, Location, Origin},
+        microversion::Microversion,
     },
     wait::{Progress, Rollback, Wait, unexpected},
 };
@@ -75,10 +76,36 @@ impl<'a> Attachments<'a> {
     }
 
     /// Waits for a volume that is being made, grown or detached, which Nova would refuse with a plain 400.
-    pub async fn attach_call(self, server: &'a Id<Server>, volume: &Id<Volume>) -> Result<Call<'a>> {
+    pub async fn attach_call(
+        self,
+        server: &'a Id<Server>,
+        volume: &Id<Volume>,
+        mut options: serde_json::Value,
+    ) -> Result<Call<'a>> {
         self.volumes.when_idle(volume).await?;
         let call = self.servers.when_free(Method::POST, server, &["os-volume_attachments"]);
-        Ok(call.json(json!({ "volumeAttachment": { "volumeId": volume } })))
+        options["volumeId"] = json!(volume);
+        Ok(call.json(json!({ "volumeAttachment": without_nulls(options) })))
+    }
+
+    /// Returns once Nova has accepted it.
+    pub async fn attach(
+        self,
+        server: &'a Id<Server>,
+        volume: &'a Id<Volume>,
+        options: serde_json::Value,
+    ) -> Result<()> {
+        let call = self.attach_call(server, volume, options).await?;
+        call.done_if(|| async { Ok(self.find(server, volume).await?.is_some()) }).send().await
+    }
+
+    /// Only Nova shows it. `None` too where that is too old to.
+    pub async fn tag(self, server: &Id<Server>, volume: &Id<Volume>) -> Result<Option<String>> {
+        if self.servers.microversion().await? < Microversion::ATTACHMENT_TAGS_SHOWN {
+            return Ok(None);
+        }
+        let reply = self.servers.call_on(Method::GET, server, &["os-volume_attachments", volume]).reply().await?;
+        Ok(reply.json::<serde_json::Value>()?["volumeAttachment"]["tag"].as_str().map(Into::into))
     }
 
     pub async fn wait_until_attached(self, server: &Id<Server>, volume: &Id<Volume>) -> Result<VolumeAttachment> {

@@ -18,11 +18,12 @@ use super::shared::{
 use crate::{
     engine::{Change, Value, computed, model, optional, rules},
     error::{Error, Result},
-    lifecycle::{self, Filter, Operation, Resource, State, keep_if_respelled, respell},
+    lifecycle::{self, Filter, Needs, Operation, Resource, State, keep_if_respelled, respell},
     openstack::{
         Id,
         neutron::{Address, Network, Port, Subnet, address::explain_refusal},
         nova::Server,
+        quota::Quota,
     },
 };
 
@@ -76,6 +77,10 @@ impl Resource for AddressResource {
     const PLURAL: Option<&'static str> = Some("steady_addresses");
     type Model = AddressModel;
     type Object = Address;
+
+    fn needs(_: &Self::Model) -> Needs {
+        Needs::one(Quota::ADDRESSES)
+    }
 
     fn filters() -> Vec<Filter<Address>> {
         vec![

@@ -17,8 +17,8 @@ use super::shared::{
 use crate::{
     engine::{Change, model, optional, rules},
     error::{Error, Result},
-    lifecycle::{Filter, Operation, State},
-    openstack::{Id, neutron::Network},
+    lifecycle::{Filter, Needs, Operation, State},
+    openstack::{Id, neutron::Network, quota::Quota},
 };
 
 model! {
@@ -59,6 +59,10 @@ impl Wired for NetworkModel {
 impl NeutronModel for NetworkModel {
     const NAME: &'static str = "steady_network";
     type Object = Network;
+
+    fn needs(&self) -> Needs {
+        Needs::one(Quota::NETWORKS)
+    }
 
     fn filters() -> Vec<Filter<Network>> {
         vec![

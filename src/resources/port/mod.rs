@@ -26,13 +26,14 @@ use crate::{
         rules::{self, Rule},
     },
     error::{Error, Result},
-    lifecycle::{Filter, Operation, State, require_for_replacement},
+    lifecycle::{Filter, Needs, Operation, State, require_for_replacement},
     openstack::{
         Id, Kind,
         neutron::{
             Network, Port, SecurityGroup,
             port::{self, is_slaac_address},
         },
+        quota::Quota,
         without_nulls,
     },
 };
@@ -195,6 +196,10 @@ impl Wired for PortModel {
 impl NeutronModel for PortModel {
     const NAME: &'static str = "steady_port";
     type Object = Port;
+
+    fn needs(&self) -> Needs {
+        Needs::one(Quota::PORTS)
+    }
 
     fn filters() -> Vec<Filter<Port>> {
         vec![

@@ -24,8 +24,6 @@ model! {
         user_name: String = computed(),
         /// The names of the user's roles in the project.
         roles: BTreeSet<String> = computed(),
-        /// The region.
-        region: String = computed(),
         /// The URL that Steady uses for each service that the cloud has: `compute`, `network`, `image`, `block-storage`.
         endpoints: BTreeMap<String, String> = computed(),
     }
@@ -44,7 +42,6 @@ impl Facts for Project {
             user_id: session.user_id.clone().into(),
             user_name: session.user_name.clone().into(),
             roles: BTreeSet::from_iter(session.roles.clone()).into(),
-            region: session.region.clone().into(),
             endpoints: endpoints.into(),
         })
     }

@@ -19,10 +19,11 @@ use super::shared::{
 use crate::{
     engine::{Change, Value, computed, model, optional, rules},
     error::{Error, Result},
-    lifecycle::{Operation, State, respell},
+    lifecycle::{Needs, Operation, State, respell},
     openstack::{
         Id, Kind,
         neutron::{Network, Router, router::Gateway},
+        quota::Quota,
         without_nulls,
     },
 };
@@ -140,6 +141,10 @@ impl Wired for RouterModel {
 impl NeutronModel for RouterModel {
     const NAME: &'static str = "steady_router";
     type Object = Router;
+
+    fn needs(&self) -> Needs {
+        Needs::one(Quota::ROUTERS)
+    }
 
     fn validate(&self) -> Result<()> {
         fixed_ips::validate("external_fixed_ips", &self.external_fixed_ips)?;

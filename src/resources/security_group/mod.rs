@@ -21,10 +21,11 @@ use crate::{
         rules::{self, Rule},
     },
     error::Result,
-    lifecycle::{Operation, State},
+    lifecycle::{Needs, Operation, State},
     openstack::{
         Id, Kind,
         neutron::{Port, SecurityGroup, security_group::DEFAULT},
+        quota::Quota,
     },
 };
 
@@ -76,6 +77,11 @@ impl NeutronModel for SecurityGroupModel {
     const NAME: &'static str = "steady_security_group";
     type Object = SecurityGroup;
 
+    fn needs(&self) -> Needs {
+        let default_rules = if self.delete_default_rules.contains(&true) { 0 } else { 2 };
+        Needs::one(Quota::SECURITY_GROUPS).and(Quota::RULES, default_rules + self.blocks().len())
+    }
+
     async fn is_importable(_: &Operation<'_>, group: &SecurityGroup) -> Result<bool> {
         Ok(group.name() != Some(DEFAULT))
     }
@@ -86,6 +92,9 @@ impl NeutronModel for SecurityGroupModel {
 
     /// The state of a group without blocks has no rules, so the plan cannot show those that its first blocks end.
     async fn check(op: &Operation<'_>, change: &Change<State<Self>>) -> Result<()> {
+        if change.prior.is_none() {
+            op.require_extension("security-group", "A security group").await?;
+        }
         if !change.planned.model.blocks().is_empty()
             && let Some(id) = change
                 .prior

@@ -12,10 +12,11 @@ use super::shared::{
 use crate::{
     engine::{Change, Model, Value, model, required, rules},
     error::{Error, Result},
-    lifecycle::{self, Fate, Filter, Operation, Resource, State, known, require_for_replacement},
+    lifecycle::{self, Fate, Filter, Needs, Operation, Resource, State, known, require_for_replacement},
     openstack::{
         Id, Kind,
         neutron::{SecurityGroup, SecurityGroupRule},
+        quota::Quota,
     },
 };
 
@@ -72,6 +73,10 @@ impl Resource for SecurityGroupRuleResource {
     type Model = SecurityGroupRuleModel;
     type Object = SecurityGroupRule;
 
+    fn needs(_: &Self::Model) -> Needs {
+        Needs::one(Quota::RULES)
+    }
+
     fn filters() -> Vec<Filter<SecurityGroupRule>> {
         let group = |rule: &SecurityGroupRule| Some(rule.security_group_id.clone());
         vec![
@@ -127,12 +132,17 @@ impl Resource for SecurityGroupRuleResource {
         let planned = state.model.clone();
         let (group, traffic) = (known(&planned.security_group_id)?, planned.traffic().into());
         let traffic: &Traffic = known(&traffic)?;
-        if traffic.direction == EGRESS {
-            make_way(op, group, traffic).await?;
+        let send = async |state: &mut State<Self::Model>| {
+            let description = Labels::of(&planned).stamped(op, &state.ledger).await;
+            let call = op.security_group_rules().create_call(planned.rule().fields(group, description)?);
+            lifecycle::create::<Self>(op, state, call).await
+        };
+        let mut created = send(state).await;
+        let is_duplicate = created.as_ref().is_err_and(|error| error.code() == Some(DUPLICATE));
+        if is_duplicate && traffic.direction == EGRESS && make_way(op, group, traffic).await? {
+            created = send(state).await;
         }
-        let description = Labels::of(&planned).stamped(op, &state.ledger).await;
-        let call = op.security_group_rules().create_call(planned.rule().fields(group, description)?);
-        let rule = lifecycle::create::<Self>(op, state, call).await.map_err(|error| match error.code() {
+        let rule = created.map_err(|error| match error.code() {
             Some(DUPLICATE) => error.note(
                 "Steady does not take over an existing rule. Import it by that id. \
                  A rule cannot use `create_before_destroy`.",
@@ -167,14 +177,16 @@ impl Resource for SecurityGroupRuleResource {
 }
 
 /// Neutron refuses a duplicate, and a rule takes its stamp only when it is made. So the default rule has to go.
-async fn make_way(op: &Operation<'_>, group: &Id<SecurityGroup>, traffic: &Traffic) -> Result<()> {
+///
+/// Says whether one was in the way.
+async fn make_way(op: &Operation<'_>, group: &Id<SecurityGroup>, traffic: &Traffic) -> Result<bool> {
     let group = op.of().existing(group).await.map_err(|error| error.at("security_group_id"))?;
     let is_same = |rule: &&SecurityGroupRule| {
         rule.remote_address_group_id.is_none() && SecurityGroupRuleModel::of(rule).traffic().as_ref() == Some(traffic)
     };
     let same = group.default_rules().find(is_same);
     match same {
-        Some(rule) if group.stamp().is_some() => op.security_group_rules().delete(rule.id()).await,
-        _ => Ok(()),
+        Some(rule) if group.stamp().is_some() => op.security_group_rules().delete(rule.id()).await.map(|()| true),
+        _ => Ok(false),
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     ledger::{self, Ledger, Order, Proof},
     lifecycle::{Operation, State, known, resolve_at_plan, respell},
     openstack::{
-        Id, Kind, Service,
+        Id, Service,
         cinder::{Volume, VolumeType},
         nova::Server,
     },
@@ -118,20 +118,24 @@ async fn has_type(op: &Operation<'_>, id: &Value<Id<Volume>>, wanted: &Value<Str
     Ok(wanted.iter().any(|wanted| volume.shows_type(&wanted.name)))
 }
 
+/// Some clouds attach a volume only within its zone.
+pub async fn zone_for_volumes<'a>(op: &Operation<'_>, model: &'a ServerModel) -> Result<Option<&'a str>> {
+    let Some(zone) = model.availability_zone.as_deref_option().map(zone_of) else { return Ok(None) };
+    match op.zones(Service::Volume).await {
+        Err(hidden) if hidden.status() == Some(403) => Ok(None),
+        zones => Ok(zones?.iter().any(|known| known == zone).then_some(zone)),
+    }
+}
+
 /// The request for a volume of the server's own, if it is to have one.
 pub async fn request(op: &Operation<'_>, model: &ServerModel) -> Result<Option<serde_json::Value>> {
     let Some(wanted) = model.boot_volume.as_ref_option().filter(|_| is_own(model)) else { return Ok(None) };
-    // Some clouds attach a volume only within its zone.
-    let zone = match model.availability_zone.as_deref_option().map(zone_of) {
-        Some(zone) if op.zones(Service::Volume).await?.iter().any(|known| known == zone) => Some(zone),
-        _ => None,
-    };
     Ok(Some(json!({
         "name": known(&model.name)?,
         "size": known(&wanted.size)?,
         "volume_type": wanted.r#type.as_ref_option(),
         "imageRef": known(&model.image_id)?,
-        "availability_zone": zone,
+        "availability_zone": zone_for_volumes(op, model).await?,
     })))
 }
 
@@ -191,7 +195,6 @@ pub async fn update_model(
     is_import: bool,
     State { model, ledger, .. }: &mut ServerState,
 ) -> Result<()> {
-    ledger.unused.remove(ENTRY);
     // Nova makes a volume by itself for an image that stands for a snapshot.
     if server.image_id().is_some() || (model.boot_volume.is_null() && !is_import) {
         return Ok(());
@@ -221,8 +224,8 @@ pub async fn update_model(
         None if !is_import && shown.id.is_null() => growth::update_size(&mut shown.size, volume.size, ledger),
         image => (shown.id, model.image_id) = (volume.id.clone().into(), image.cloned().into()),
     }
-    if let Some(attached) = server.volumes.iter().find(|attached| attached.id == volume.id) {
-        shown.delete_on_termination = attached.delete_on_termination.into();
+    if let Some(deletes) = server.deletes(&volume.id) {
+        shown.delete_on_termination = deletes.into();
     }
     (model.boot_volume, model.boot_volume_id) = (shown.into(), volume.id.into());
     Ok(())
@@ -240,26 +243,4 @@ async fn root_volume(op: &Operation<'_>, server: &Server) -> Result<Option<Volum
 
 pub fn outlives_server(model: &ServerModel) -> bool {
     !is_own(model) || model.boot_volume.iter().any(|volume| !volume.delete_on_termination.contains(&true))
-}
-
-/// `delete_on_termination = false` protects data, of which a server that never started has none.
-///
-/// That holds only for a volume that Steady made for it. An imported server's may have served another before.
-pub async fn note_if_never_used(
-    op: &Operation<'_>,
-    id: &Id<Server>,
-    State { model, ledger, .. }: &mut ServerState,
-) -> Result<()> {
-    ledger.unused.remove(ENTRY);
-    if is_own(model)
-        && outlives_server(model)
-        && let Some(volume) = model.boot_volume_id.as_ref_option()
-        && let Some(server) = op.servers().get(id).await?.filter(|server| server.launched_at.is_none())
-        && let Some(stamp) = server.stamp().map(|stamp| stamp.for_part(ENTRY))
-        && let Some(volume) = op.volumes().get(volume).await?
-        && volume.stamp().is_some_and(|own| own.marks_same_create(&stamp))
-    {
-        ledger.unused.insert(ENTRY.to_owned());
-    }
-    Ok(())
 }

@@ -1,11 +1,11 @@
-//! Building a server, with its address and boot volume.
+//! Building a server, with its address and volumes.
 
 use serde_json::json;
 
 use super::{
-    boot_volume, interfaces,
+    boot_volume, companions, data_volumes, interfaces, local_disks,
     model::{STOPPED, ServerModel},
-    public_address, read, security_groups, update, user_data,
+    naming, public_address, read, security_groups, update, user_data,
 };
 use crate::{
     engine::Value,
@@ -23,19 +23,15 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
     // Every name is looked up before anything billed is made.
     let mut fields = request(op, model).await?;
     let (public_network, volume) = (public_address::network(op, model).await?, boot_volume::request(op, model).await?);
-    let planned = model.clone();
+    data_volumes::prepare(model);
+    let (planned, data) = (model.clone(), data_volumes::requests(op, model).await?);
     let (name, kind) = (known(&planned.name)?, ledger::Servers { force_delete: planned.force_delete.contains(&true) });
 
     // A group that the killed run made has another id in the next, and groups change in place.
     let mut at_birth = fields.clone();
     at_birth["security_groups"].take();
-    let whole_request = json!([
-        at_birth,
-        public_network,
-        volume,
-        boot_volume::root_disk(&planned),
-        planned.server_group_id.as_ref_option()
-    ]);
+    let whole_request =
+        json!([at_birth, public_network, volume, data, disks(&planned), planned.server_group_id.as_ref_option()]);
     let mut members = Vec::new();
     if public_network.is_some() {
         members.push(Member {
@@ -45,6 +41,7 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
             slot: &mut model.public_address_id,
         });
     }
+    members.extend(data_volumes::members(&data, &mut model.attached_volumes));
     if volume.is_some() {
         members.push(Member {
             entry: boot_volume::ENTRY,
@@ -60,27 +57,30 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
 
     // The address comes first, so that a lack of addresses costs no build.
     let address = public_address::reserve(op, public_network, model, ledger).await?;
+    let being_made = data_volumes::send(op, &data, model, ledger).await?;
     boot_volume::provide(op, volume, model, ledger).await?;
+    data_volumes::wait_until_available(op, &being_made).await?;
     confirm_hold(op, model, id, ledger).await?;
 
     fields["tags"] = json!(known(&planned.tags)?.iter().cloned().chain(ledger.words(op, OWN)).collect::<Vec<_>>());
-    fields["block_device_mapping_v2"] = json!(boot_volume::root_disk(model).map(|disk| [disk]));
-    let mut call =
-        op.servers().create_call(without_nulls(fields)).hiding(user_data::for_request(&planned).unwrap_or_default());
-    if let Some(group) = planned.server_group_id.as_ref_option() {
-        call = call.beside("os:scheduler_hints", json!({ "group": group }));
+    fields["block_device_mapping_v2"] = json!(Some(disks(model)).filter(|disks| !disks.is_empty()));
+    let mut built = boot(op, &fields, &planned, &kind, id, ledger).await;
+    // Nova's 400 has no code, so only the text tells that this cloud takes no stamp. The user's tags follow the build.
+    if built.as_ref().is_err_and(|error| error.status() == Some(400) && error.message.contains("tags"))
+        && id.id().is_none()
+    {
+        fields["tags"].take();
+        built = boot(op, &fields, &planned, &kind, id, ledger).await;
     }
-    let order = Order { entry: OWN, kind: &kind, call, name, proof: Proof::Stamp };
-    let built =
-        ledger.create(op, order, id, |id: Id<Server>| async move { op.servers().wait_until_active(&id).await }).await;
     if id.id().is_some() {
         model.status = "BUILD".to_owned().into();
-        ledger.unused.remove(boot_volume::ENTRY);
+        ledger.unused.clear();
     }
     let server = built?;
     confirm_hold(op, model, id, ledger).await?;
 
     let ports = interfaces::after_build(op, &server, model).await?;
+    data_volumes::after_build(op, &server, model).await?;
     security_groups::apply(op, &planned, &ports, model).await?;
     public_address::attach(op, address, &ports).await?;
     let server = update::set_tags(op, server, &planned, model, ledger).await?;
@@ -98,15 +98,42 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
     Ok(())
 }
 
-async fn confirm_hold(op: &Operation<'_>, model: &ServerModel, id: &dyn Slot, ledger: &mut Ledger) -> Result<()> {
-    let (kind, marked): (&dyn Slow, _) = match ledger.marked() {
-        Some(public_address::ENTRY) => (&ledger::Addresses, model.public_address_id.id()),
-        Some(boot_volume::ENTRY) => (&ledger::Volumes, model.boot_volume_id.id()),
-        _ => (&ledger::Servers { force_delete: false }, id.id()),
-    };
-    match marked {
-        Some(id) => ledger.confirm_hold(op, kind, &id).await,
-        None => Ok(()),
+async fn boot(
+    op: &Operation<'_>,
+    fields: &serde_json::Value,
+    planned: &ServerModel,
+    kind: &ledger::Servers,
+    id: &mut dyn Slot,
+    ledger: &mut Ledger,
+) -> Result<Server> {
+    let user_data = user_data::for_request(planned).unwrap_or_default();
+    let mut call = op.servers().create_call(without_nulls(fields.clone())).hiding(user_data);
+    if let Some(group) = planned.server_group_id.as_ref_option() {
+        call = call.beside("os:scheduler_hints", json!({ "group": group }));
+    }
+    let order = Order { entry: OWN, kind, call, name: known(&planned.name)?, proof: Proof::Stamp };
+    ledger.create(op, order, id, |id: Id<Server>| async move { op.servers().wait_until_active(&id).await }).await
+}
+
+/// A request that names any disk must name the root disk too.
+fn disks(model: &ServerModel) -> Vec<serde_json::Value> {
+    let others = [local_disks::mappings(model), data_volumes::mappings(model)].concat();
+    let from_image = json!({
+        "boot_index": 0,
+        "source_type": "image",
+        "destination_type": "local",
+        "uuid": model.image_id.as_ref_option(),
+        "delete_on_termination": true,
+    });
+    boot_volume::root_disk(model).or((!others.is_empty()).then_some(from_image)).into_iter().chain(others).collect()
+}
+
+async fn confirm_hold(op: &Operation<'_>, model: &mut ServerModel, id: &dyn Slot, ledger: &mut Ledger) -> Result<()> {
+    let companion = companions::all(model).into_iter().find(|each| ledger.marked() == Some(&each.entry));
+    let own: &dyn Slow = &ledger::Servers { force_delete: false };
+    match companion.map_or((own, id.id()), |each| (each.kind, each.slot.id())) {
+        (kind, Some(id)) => ledger.confirm_hold(op, kind, &id).await,
+        _ => Ok(()),
     }
 }
 
@@ -121,7 +148,9 @@ async fn request(op: &Operation<'_>, model: &mut ServerModel) -> Result<serde_js
         "name": known(&model.name)?,
         "flavorRef": known(&model.flavor_id)?,
         "imageRef": model.image_id.as_ref_option().filter(|_| model.boot_volume.is_null()),
-        "networks": nics.entries,
+        "description": model.description.as_ref_option().filter(|text| !text.is_empty()),
+        "hostname": naming::hostname_for_request(op, model).await?,
+        "networks": if nics.entries.is_empty() { json!("none") } else { json!(nics.entries) },
         "security_groups": security_groups::for_request(op, model, nics.all_take_security_groups).await?,
         "metadata": known(&model.metadata)?,
         "tags": known(&model.tags)?,

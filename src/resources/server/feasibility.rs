@@ -2,6 +2,7 @@
 
 use super::{
     boot_volume::{self, field},
+    local_disks,
     model::{ServerModel, ServerState},
 };
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
     lifecycle::{Fate, Operation, resolve_at_plan},
     openstack::{
         Id, Kind, Service,
-        cinder::VolumeType,
+        cinder::{Volume, VolumeType},
         glance::{BOOTABLE, Image},
         nova::{Flavor, KeyPair, Server, ServerGroup},
     },
@@ -66,7 +67,6 @@ pub async fn is_kept_by(op: &Operation<'_>, change: &Change<ServerState>, holder
         && matches!(op.run.fate(holder).await, None | Some(Fate::Stays))
 }
 
-/// A server that has the volume now must go first, and may take the volume with it.
 async fn check_given_volume(op: &Operation<'_>, change: &Change<ServerState>) -> Result<()> {
     let given = change.planned.model.boot_volume.as_ref_option().and_then(|volume| volume.id.as_ref_option());
     let Some(id) = given else { return Ok(()) };
@@ -74,11 +74,22 @@ async fn check_given_volume(op: &Operation<'_>, change: &Change<ServerState>) ->
     if !volume.is_healthy() || (volume.bootable.as_deref() == Some("false") && !volume.is_busy()) {
         return Err(Error::invalid(format!("Volume {id} is {}, and not bootable.", volume.status)));
     }
-    for server in volume.attachments.iter().filter_map(|attachment| attachment.server_id.as_ref()) {
+    check_attachable(op, change, &volume).await
+}
+
+/// A server that has the volume now must go first, and may take the volume with it.
+pub async fn check_attachable(op: &Operation<'_>, change: &Change<ServerState>, volume: &Volume) -> Result<()> {
+    let (id, own) = (&volume.id, change.prior.as_ref().and_then(|prior| prior.record.id.as_ref_option()));
+    for server in volume
+        .attachments
+        .iter()
+        .filter_map(|attachment| attachment.server_id.as_ref())
+        .filter(|server| Some(*server) != own)
+    {
         let held = op.servers().get(&Id::new(server)).await?.map(|server| server.volumes).unwrap_or_default();
         if held.iter().any(|held| held.id == *id && held.delete_on_termination) {
             return Err(Error::invalid(format!(
-                "Volume {id} is deleted together with server {server}, so no other server could boot from it. \
+                "Volume {id} is deleted together with server {server}, so no other server could use it. \
                  Apply `delete_on_termination = false` to that server first."
             )));
         }
@@ -119,6 +130,9 @@ async fn check_fit(
         }
         Some(flavor) if flavor.disk == 0 && uses_flavors_disk => check_no_disk(op, change, flavor).await?,
         _ => {}
+    }
+    if let (None, Some(flavor)) = (&change.prior, flavor) {
+        local_disks::check_fit(planned, flavor)?;
     }
     let Some(image) = image else { return Ok(()) };
     let (attribute, disk) = match boot_volume::is_own(planned) {

@@ -16,7 +16,7 @@ use crate::{
     openstack::{
         Id, Kind,
         neutron::{Network, Port, parse_prefix},
-        nova::Server,
+        nova::{Server, server::ACTIVE},
         without_nulls,
     },
     resources::shared::addresses::displace_from,
@@ -128,7 +128,7 @@ pub async fn update_model(
         nic.admin_state_up = Value::Value(port.admin_state_up).filter(|is_up| !is_up);
         nic.allowed_address_pairs = Value::Value(pairs).filter(|pairs| !pairs.is_empty());
     }
-    if !plugged.is_empty() || model.networks.is_value() {
+    if !plugged.is_empty() || model.networks.is_value() || server.status == ACTIVE {
         record(&plugged, model);
     }
     Ok(plugged)
@@ -220,6 +220,7 @@ fn record(plugged: &[Plugged], model: &mut ServerModel) {
         mac_address: port.mac_address.clone().into(),
     });
     model.interfaces = interfaces.collect::<Vec<_>>().into();
+    model.private_ipv6 = model.first_ipv6();
     model.networks = plugged.iter().map(|plugged| plugged.nic.clone()).collect::<Vec<_>>().into();
     model.private_ip =
         plugged.first().and_then(|first| fixed_ip(&first.nic).or(first.port.main_ip())).map(|ip| ip.to_string()).into();

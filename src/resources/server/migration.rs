@@ -2,7 +2,7 @@
 
 use super::{
     ServerResource,
-    model::{BootVolume, Nic, ServerModel},
+    model::{BootVolume, DataVolume, Nic, ScratchDisk, ServerModel},
     security_groups,
 };
 use crate::{
@@ -34,10 +34,11 @@ impl Migration for ServerResource {
         let mut found = set_among(saved, &["admin_pass", "personality", "volume", "floating_ip"]);
         found.extend(set_in_blocks(saved, "network", &["floating_ip"]));
         found.extend(set_in_blocks(saved, "scheduler_hints", &OTHER_HINTS));
-        found.extend(set_in_blocks(saved, "block_device", &["guest_format", "disk_bus", "multiattach"]));
+        found.extend(set_in_blocks(saved, "block_device", &["disk_bus"]));
         let disks = blocks(saved, "block_device").iter().enumerate();
-        found.extend(disks.filter(|(_, disk)| !is_plain_root(disk)).map(|(index, _)| format!("block_device[{index}]")));
-        found.extend((text(saved, "network_mode") == Some("none")).then(|| "network_mode".to_owned()));
+        found.extend(
+            disks.filter(|(_, disk)| purpose(disk).is_none()).map(|(index, _)| format!("block_device[{index}]")),
+        );
         found
     }
 
@@ -47,7 +48,16 @@ impl Migration for ServerResource {
         model.config_drive = Field::read_value(saved.get("config_drive"));
         model.networks = Some(nics(blocks(saved, "network"))).filter(|nics| !nics.is_empty()).into();
 
-        let given = blocks(saved, "block_device").iter().find(|disk| text(disk, "source_type") == Some("volume"));
+        let disks = |wanted| blocks(saved, "block_device").iter().filter(move |disk| purpose(disk) == Some(wanted));
+        let size = |disk: &Dynamic| Field::read_value(disk.get("volume_size"));
+        let scratch =
+            |disk| ScratchDisk { size: size(disk), format: text(disk, "guest_format").map(str::to_owned).into() };
+        model.volumes =
+            Value::Value(Vec::from_iter(disks(Purpose::Data).map(data_volume))).filter(|all| !all.is_empty());
+        model.scratch_disks =
+            Value::Value(Vec::from_iter(disks(Purpose::Scratch).map(scratch))).filter(|all| !all.is_empty());
+        model.swap_size = disks(Purpose::Swap).next().map_or(Value::Null, size);
+        let given = disks(Purpose::Root).find(|disk| text(disk, "source_type") == Some("volume"));
         if let Some(id) = given.and_then(|disk| text(disk, "uuid")) {
             model.boot_volume = BootVolume { id: Id::new(id).into(), ..BootVolume::default() }.into();
             model.boot_volume_id = Id::new(id).into();
@@ -83,6 +93,18 @@ impl Migration for ServerResource {
                            Add `delete_on_termination = false` to `boot_volume`, or `true` if you mean that.";
             return Err(Error::invalid(message).at("boot_volume"));
         }
+        let volumes = |model: &ServerModel| {
+            let ids = model.attached_volumes.iter().flatten().map(|held| held.id.clone());
+            Vec::from_iter(ids.zip(model.data_volumes().iter().map(DataVolume::goes_with_server)))
+        };
+        if volumes(planned) != volumes(prior) {
+            let entries = Vec::from_iter(prior.data_volumes().iter().map(as_hcl)).join(", ");
+            let message = format!(
+                "This configuration would change the server's volumes, or whether they are deleted with it. Write \
+                 `volumes = [{entries}]`. To change them, apply the move first."
+            );
+            return Err(Error::invalid(message).at("volumes"));
+        }
         if planned.public_address.contains(&true) && prior.public_address_id.is_null() {
             let message = "`public_address` would reserve a new address. Move the floating IP to a steady_address \
                            with this server's id as `server_id`. For a new address, apply the move first.";
@@ -92,11 +114,39 @@ impl Migration for ServerResource {
     }
 }
 
-/// A root disk from an image, or a volume made beforehand.
-fn is_plain_root(disk: &Dynamic) -> bool {
-    disk.get("boot_index").as_number().unwrap_or(0.0) == 0.0
-        && matches!(text(disk, "source_type"), Some("image" | "volume"))
-        && matches!(text(disk, "device_type"), None | Some("disk"))
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Root,
+    Data,
+    Scratch,
+    Swap,
+}
+
+/// `None` for a `block_device` that Steady has no argument for.
+fn purpose(disk: &Dynamic) -> Option<Purpose> {
+    let boots = disk.get("boot_index").as_number().unwrap_or(0.0) == 0.0;
+    let is_local = text(disk, "destination_type") != Some("volume");
+    match (text(disk, "source_type")?, text(disk, "guest_format")) {
+        _ if !matches!(text(disk, "device_type"), None | Some("disk")) => None,
+        ("blank", Some("swap")) if is_local => Some(Purpose::Swap),
+        ("blank", _) if is_local => Some(Purpose::Scratch),
+        ("image" | "volume", None) if boots => Some(Purpose::Root),
+        ("blank" | "volume", None) => Some(Purpose::Data),
+        _ => None,
+    }
+}
+
+fn data_volume(disk: &Dynamic) -> DataVolume {
+    let delete_on_termination = (*disk.get("delete_on_termination") == Dynamic::Bool(true)).into();
+    match text(disk, "uuid").filter(|_| text(disk, "source_type") == Some("volume")) {
+        Some(id) => DataVolume { id: Id::new(id).into(), delete_on_termination, ..DataVolume::default() },
+        None => DataVolume {
+            size: Field::read_value(disk.get("volume_size")),
+            r#type: text(disk, "volume_type").map(str::to_owned).into(),
+            delete_on_termination,
+            ..DataVolume::default()
+        },
+    }
 }
 
 /// Only the old state knows the order of the interfaces, and which ports were given.
@@ -113,8 +163,8 @@ fn nics(saved: &[Dynamic]) -> Vec<Nic> {
     saved.iter().filter_map(nic).collect()
 }
 
-fn as_hcl(nic: &Nic) -> String {
-    let given = nic.entries().into_iter().filter_map(|(name, value)| {
+fn as_hcl(entry: &impl Model) -> String {
+    let given = entry.entries().into_iter().filter_map(|(name, value)| {
         Some(format!("{name} = {}", serde_json::to_string(&value).ok().filter(|_| !value.is_null())?))
     });
     format!("{{ {} }}", Vec::from_iter(given).join(", "))

@@ -1,11 +1,16 @@
 //! `steady_server`.
 
 mod boot_volume;
+mod companions;
 mod create;
+mod data_volumes;
 mod feasibility;
 mod interfaces;
+mod local_disks;
 mod migration;
 mod model;
+mod naming;
+mod needs;
 mod network_checks;
 mod networks;
 mod plan;
@@ -24,7 +29,7 @@ use crate::{
     engine::Change,
     error::{Error, Result},
     ledger::{self, Slow, Tracked},
-    lifecycle::{Companion, Filter, Operation, Resource},
+    lifecycle::{Companion, Filter, Needs, Operation, Resource},
     openstack::{
         Id,
         nova::{Server, server::DELETED},
@@ -45,12 +50,21 @@ impl Resource for ServerResource {
     type Model = ServerModel;
     type Object = Server;
 
+    fn needs(model: &Self::Model) -> Needs {
+        needs::of(model)
+    }
+
     fn filters() -> Vec<Filter<Server>> {
         vec![Filter::name(), Filter::tags()]
     }
 
     fn validate(config: &ServerModel) -> Result<()> {
-        Error::all([boot_volume::validate(config), networks::validate(config), user_data::validate(config)])
+        Error::all([
+            boot_volume::validate(config),
+            data_volumes::validate(config),
+            networks::validate(config),
+            user_data::validate(config),
+        ])
     }
 
     async fn plan(op: &Operation<'_>, change: &mut Change<ServerState>) -> Result<()> {
@@ -62,8 +76,10 @@ impl Resource for ServerResource {
             feasibility::check(op, change),
             network_checks::check(op, change),
             security_groups::check(op, change),
+            data_volumes::check(op, change),
+            naming::check(op, change),
         );
-        Error::all(<[_; 3]>::from(checks))
+        Error::all(<[_; 5]>::from(checks))
     }
 
     async fn create(op: &Operation<'_>, ServerState { model, record, ledger }: &mut ServerState) -> Result<()> {
@@ -82,6 +98,7 @@ impl Resource for ServerResource {
     /// Here `public_ip` is any address on the first interface, owned or not.
     async fn update_model_for_lookup(op: &Operation<'_>, server: Server, state: &mut ServerState) -> Result<()> {
         read::update_model(op, &server, state).await?;
+        naming::show(&server, &mut state.model);
         public_address::show_any(op, &mut state.model).await
     }
 
@@ -98,7 +115,7 @@ impl Resource for ServerResource {
     }
 
     async fn destroy(op: &Operation<'_>, id: &Id<Server>, state: &mut ServerState) -> Result<()> {
-        boot_volume::note_if_never_used(op, id, state).await?;
+        companions::note_volumes_never_used(op, id, state).await?;
         // The address goes only once Nova has agreed: a locked server keeps it.
         op.servers().begin_deleting(id, state.model.force_delete.contains(&true)).await?;
         let (released, deleted) =
@@ -119,24 +136,6 @@ impl Resource for ServerResource {
     }
 
     fn companions(model: &mut ServerModel) -> Vec<Companion<'_>> {
-        let (outlives, title) = (boot_volume::outlives_server(model), model.public_ip.clone().as_option());
-        vec![
-            Companion {
-                entry: public_address::ENTRY,
-                role: "address",
-                kind: &ledger::Addresses,
-                title,
-                outlives: false,
-                slot: &mut model.public_address_id,
-            },
-            Companion {
-                entry: boot_volume::ENTRY,
-                role: "boot volume",
-                kind: &ledger::Volumes,
-                title: None,
-                outlives,
-                slot: &mut model.boot_volume_id,
-            },
-        ]
+        companions::all(model)
     }
 }

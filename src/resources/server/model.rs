@@ -20,6 +20,7 @@ use crate::{
         stamp,
     },
     resources::shared::{
+        labels,
         spelling::is_ip_or_cidr,
         text::{printable_name, storable},
     },
@@ -32,20 +33,30 @@ pub const STOPPED: &str = "stopped";
 
 /// Nova allows 50, and Steady uses up to three.
 const MOST_TAGS: usize = 47;
+/// Nova allows 255, and Steady may add one word.
+const LONGEST_DESCRIPTION: usize = 255 - 1 - stamp::KEPT.len();
 
 model! {
     /// A server, with an optional public address and boot volume that live and die with it.
     pub struct ServerModel {
         /// The server's name.
         name: String = required().rule(rules::characters(1..=255)).rule(printable_name()),
+        /// A text for people. Left out, one that others have written stays.
+        description: String = optional()
+            .rule(rules::characters(0..=LONGEST_DESCRIPTION))
+            .rule(printable_description())
+            .rule(labels::no_stamp()),
+        /// The host name that the server is told. A running one takes a change only if it reads its metadata again.
+        /// Left out, the cloud derives one from `name`. It needs Nova's microversion 2.90.
+        hostname: String = optional().rule(host_name()),
         /// Name or id of the flavor. A change resizes the server, and confirms the resize.
         flavor: String = required().rule(rules::not_empty()),
         /// Name or id of the image to boot. Required unless `boot_volume.id` is set. A name is looked up only when
         /// it is first written, so a cloud that renames, hides or republishes the image replaces nothing.
         image: String = optional().forces_replacement().rule(rules::not_empty()),
         /// The server's interfaces. The first carries `private_ip` and the public address. Left out, one interface
-        /// on the project's only network.
-        networks: Vec<Nic> = optional().or_computed().rule(rules::elements(1..=64)),
+        /// on the project's only network. With `[]`, none.
+        networks: Vec<Nic> = optional().or_computed().rule(rules::elements(0..=64)),
         /// Reserves a public address that lives and dies with the server.
         public_address: bool = optional().default(false),
         /// Name or id of the external network for `public_address`. Left out, the only or default one. Another
@@ -93,12 +104,24 @@ model! {
         /// Boots from a volume: a new one made from `image`, or the one with `id`. Adding or dropping this
         /// replaces the server.
         boot_volume: BootVolume = optional(),
+        /// Data disks, which are there at the first boot, and are added, grown and removed in place. Removing one that
+        /// was made for the server deletes it, and so does replacing the server, unless `delete_on_termination` is
+        /// `false`.
+        volumes: Vec<DataVolume> = optional().rule(rules::elements(0..=24)),
+        /// Empty disks on the server's host, which share the flavor's ephemeral storage. Left out, the flavor's own.
+        /// The cloud does not reveal them, so after an import the first value is only recorded.
+        scratch_disks: Vec<ScratchDisk> = optional().unreadable().forces_replacement().rule(rules::elements(0..=24)),
+        /// The size of a swap disk on the server's host in MiB, up to the flavor's. Left out, the flavor's own. After
+        /// an import the first value is only recorded.
+        swap_size: i64 = optional().unreadable().forces_replacement().rule(rules::between(1.0, i32::MAX as f64)),
         /// Skips a cloud's soft delete, which holds on to ports and volumes.
         force_delete: bool = optional().default(false),
         /// Nova's status, such as `ACTIVE`.
         status: String = computed().volatile(),
         /// The IP of the first interface: its `fixed_ip`, or else its IPv4 address, if it has one.
         private_ip: String = computed().follows(&["networks"]),
+        /// The IPv6 address of the first interface, if it has one.
+        private_ipv6: String = computed(),
         /// The IP that `public_address` reserved.
         public_ip: String = computed(),
         /// The id of the address that `public_address` reserved.
@@ -117,6 +140,8 @@ model! {
         server_group_id: Id<ServerGroup> = computed(),
         /// The id of the volume that the server boots from.
         boot_volume_id: Id<Volume> = computed(),
+        /// The volume behind each entry of `volumes`.
+        attached_volumes: Vec<AttachedVolume> = computed(),
         /// The SHA-1 of the user data that the server was made with. Null after an import, and for `user_data_wo`.
         user_data_sha1: String = computed(),
     }
@@ -164,6 +189,54 @@ model! {
     }
 }
 
+model! {
+    pub struct DataVolume {
+        /// The size of a new volume in GiB. It grows in place, and cannot shrink.
+        size: i64 = optional().rule(rules::between(1.0, i32::MAX as f64)),
+        /// Name or id of a new volume's type. Left out, the cloud's default.
+        r#type: String = optional().rule(rules::not_empty()),
+        /// A new volume's name, which also tells it from others of its size. Left out, the server's and `-data`.
+        name: String = optional().rule(rules::characters(1..=255)).rule(printable_name()),
+        /// The id of a volume made beforehand. Removing its entry only detaches it.
+        id: Id<Volume> = optional().conflicts_with(&["size", "type", "name"]).rule(rules::not_empty()),
+        /// Deletes the volume with the server. Left out, `true` for a new volume and `false` for a given `id`.
+        /// Changing it needs Nova's microversion 2.85.
+        delete_on_termination: bool = optional(),
+    }
+}
+
+model! {
+    pub struct AttachedVolume {
+        /// The volume's id.
+        id: Id<Volume> = computed(),
+        /// The device that Nova asked for, such as `/dev/vdb`. The guest may choose another, so mount by label or id.
+        /// Null while someone has detached the volume.
+        device: String = computed(),
+        /// Its name in the ledger, which ends its stamp. Null for a volume that was given by `id`.
+        entry: String = computed().bookkeeping(),
+    }
+}
+
+model! {
+    pub struct ScratchDisk {
+        /// The size in GiB. A change replaces the server.
+        size: i64 = required().rule(rules::between(1.0, i32::MAX as f64)),
+        /// Its file system. Left out, the cloud's default. A change replaces the server.
+        format: String = optional().rule(rules::one_of(&["ext2", "ext3", "ext4", "xfs", "ntfs", "vfat"])),
+    }
+}
+
+impl DataVolume {
+    /// Whether the volume is made for the server, and not given to it.
+    pub fn is_own(&self) -> bool {
+        self.id.is_null()
+    }
+
+    pub fn goes_with_server(&self) -> bool {
+        self.delete_on_termination.unwrap_or(self.is_own())
+    }
+}
+
 impl Nic {
     /// Whether the port is on, and the other addresses that it may send from.
     pub fn settings(&self) -> (bool, BTreeSet<IpNet>) {
@@ -175,6 +248,15 @@ impl Nic {
 impl ServerModel {
     pub fn nics(&self) -> &[Nic] {
         self.networks.as_deref_option().unwrap_or_default()
+    }
+
+    pub fn data_volumes(&self) -> &[DataVolume] {
+        self.volumes.as_deref_option().unwrap_or_default()
+    }
+
+    pub fn first_ipv6(&self) -> Value<String> {
+        let mut ips = self.interfaces.iter().flatten().take(1).flat_map(|first| first.ips.iter().flatten());
+        ips.find(|ip| ip.contains(':')).cloned().into()
     }
 
     /// Needs no lookup, so it holds for a flavor that the cloud has retired.
@@ -191,6 +273,20 @@ fn distinct_tags() -> Rule {
         let repeated =
             tags.iter().filter_map(Dynamic::as_text).find(|tag| !seen.insert(tag.trim_end_matches(' ').to_lowercase()));
         repeated.map_or(Ok(()), |tag| Err(format!("got {tag:?} twice")))
+    })
+}
+
+fn printable_description() -> Rule {
+    Rule::text("have no line break or other control character, and no character beyond U+FFFF", |text| {
+        !text.contains(|letter: char| letter.is_control() || letter > '\u{ffff}')
+    })
+}
+
+fn host_name() -> Rule {
+    Rule::text("have 2 to 63 ASCII letters, digits and inner `-`", |text| {
+        (2..=63).contains(&text.len())
+            && text.trim_matches('-') == text
+            && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
     })
 }
 

@@ -14,6 +14,11 @@ use crate::{
 };
 
 pub fn validate(config: &ServerModel) -> Result<()> {
+    if config.public_address.contains(&true) && config.networks.iter().any(Vec::is_empty) {
+        return Err(
+            Error::invalid("A public address needs an interface, and `networks` is empty.").at("public_address")
+        );
+    }
     for (index, nic) in config.nics().iter().enumerate() {
         if nic.network.is_null() && nic.port.is_null() {
             return Err(Error::invalid("Each entry of `networks` needs a `network` or a `port`.").at_path(entry(index)));
@@ -83,6 +88,15 @@ pub async fn keep_what_stays(op: &Operation<'_>, change: &mut Change<ServerState
         planned.interfaces = Vec::from_iter(held.iter().take(staying).cloned()).into();
     }
     Ok(())
+}
+
+/// It stays known for as long as the first interface stays.
+pub fn plan_ipv6(change: &mut Change<ServerState>) {
+    let planned = &mut change.planned.model;
+    planned.private_ipv6 = match &change.prior {
+        Some(prior) if !planned.private_ip.is_unknown() => prior.model.first_ipv6(),
+        _ => Value::Unknown,
+    };
 }
 
 /// A subnet that this run replaces takes the server's interface with it, and the update attaches a new one.

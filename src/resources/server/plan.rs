@@ -1,7 +1,7 @@
 //! Decides what changes in place.
 
 use super::{
-    boot_volume,
+    boot_volume, data_volumes, local_disks,
     model::{ServerState, zone_of},
     networks, public_address, security_groups, user_data,
 };
@@ -15,8 +15,11 @@ use crate::{
 pub async fn plan(op: &Operation<'_>, change: &mut Change<ServerState>) -> Result<()> {
     user_data::plan(change);
     networks::plan(change);
+    networks::plan_ipv6(change);
     public_address::plan(change);
     boot_volume::plan(change);
+    data_volumes::plan(change);
+    local_disks::plan(change);
     security_groups::plan(op, change).await;
     if let Some(prior) = &change.prior {
         if stays_in_place(&prior.model.availability_zone, &change.planned.model.availability_zone) {
@@ -48,6 +51,7 @@ pub async fn plan(op: &Operation<'_>, change: &mut Change<ServerState>) -> Resul
         .await?;
     networks::keep_what_stays(op, change).await?;
     networks::expect_renumbering(op, change);
+    networks::plan_ipv6(change);
     boot_volume::amend_plan(op, change).await?;
     public_address::keep_if_respelled(op, change).await
 }

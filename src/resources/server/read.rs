@@ -1,9 +1,9 @@
 //! Maps what the cloud shows to a server's attributes.
 
 use super::{
-    boot_volume, interfaces,
+    boot_volume, data_volumes, interfaces,
     model::{RUNNING, STOPPED, ServerModel, ServerState, zone_of},
-    public_address, security_groups,
+    naming, public_address, security_groups,
 };
 use crate::{
     engine::Value,
@@ -20,7 +20,9 @@ pub async fn update_model(op: &Operation<'_>, server: &Server, state: &mut Serve
     let known_ports = interfaces::port_ids(&state.model);
     let (ports, address) =
         tokio::try_join!(op.ports().of_device(&server.id, &known_ports), public_address::find(op, &mut state.model))?;
+    state.ledger.unused.clear();
     boot_volume::update_model(op, server, is_import, state).await?;
+    data_volumes::update_model(op, server, is_import, state).await?;
     let model = &mut state.model;
     let ports = interfaces::update_model(op, server, ports, model).await?;
     security_groups::update_model(op, &ports, model).await?;
@@ -40,6 +42,7 @@ pub async fn update_model(op: &Operation<'_>, server: &Server, state: &mut Serve
 /// The attributes that Nova's own record of the server gives.
 pub async fn update_own_fields(op: &Operation<'_>, server: &Server, model: &mut ServerModel) -> Result<()> {
     model.name = server.name.clone().into();
+    naming::update_model(server, model);
     model.status = server.status.to_string().into();
     model.metadata = server.metadata.clone().into();
     model.tags = server.tags().into();

@@ -93,6 +93,7 @@ async fn check_group(op: &Operation<'_>, planned: &ServerModel, name: &str) -> R
     if name == DEFAULT && !has_only_given_ports(planned) {
         return Ok(());
     }
+    op.require_extension("security-group", "`security_groups`").await?;
     let group = resolve_at_plan::<SecurityGroup>(op, &name.to_owned().into()).await?;
     if has_only_unfiltered_networks(op, planned).await {
         return Err(Error::invalid(format!(

@@ -3,9 +3,9 @@
 use uuid::Uuid;
 
 use super::{
-    boot_volume, interfaces,
-    model::{STOPPED, ServerModel, ServerState},
-    public_address, read, security_groups,
+    boot_volume, data_volumes, interfaces,
+    model::{DataVolume, STOPPED, ServerModel, ServerState},
+    naming, public_address, read, security_groups,
 };
 use crate::{
     error::Result,
@@ -36,7 +36,8 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
         server if must_start && server.status != SHUTOFF => op.servers().start(server).await?,
         server => server,
     };
-    server = op.servers().rename(server, known(&planned.name)?).await?;
+    server = naming::update(op, server, planned, &prior).await?;
+    (state.model.description, state.model.hostname) = (planned.description.clone(), planned.hostname.clone());
     server = op.servers().set_metadata(server, known(&planned.metadata)?).await?;
     if !prior.has_flavor(&planned.flavor) {
         let flavor = op.flavors().resolve(known(&planned.flavor)?).await.map_err(|error| error.at("flavor"))?;
@@ -60,6 +61,7 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
     }
     server = set_tags(op, server, planned, &state.model, &state.ledger).await?;
     server = boot_volume::update(op, server, planned, &prior).await?;
+    data_volumes::update(op, &server, planned, state).await?;
     if must_start {
         server = op.servers().start(server).await?;
     }
@@ -67,6 +69,7 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
         networks,
         interfaces,
         private_ip,
+        attached_volumes,
         security_groups,
         security_group_ids,
         public_ip,
@@ -79,6 +82,7 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
         networks,
         interfaces,
         private_ip,
+        attached_volumes,
         security_groups,
         security_group_ids,
         public_ip,
@@ -87,6 +91,7 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
         flavor_name,
         ..planned.clone()
     };
+    state.model.private_ipv6 = state.model.first_ipv6();
     if planned.boot_volume != prior.boot_volume {
         let size = |model: &ServerModel| model.boot_volume.as_ref().and_then(|volume| volume.size);
         let grown_from = state.ledger.grown_from.filter(|_| size(planned) == size(&prior));
@@ -107,7 +112,7 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
     Ok(())
 }
 
-/// The user's tags and Steady's. An imported server gets a stamp once it owns an address.
+/// The user's tags and Steady's. An imported server gets a stamp once it owns an address or a volume.
 pub async fn set_tags(
     op: &Operation<'_>,
     server: Server,
@@ -117,12 +122,24 @@ pub async fn set_tags(
 ) -> Result<Server> {
     let (ports, is_new) = (interfaces::port_ids(model), ledger.marked().is_some());
     let mut tags = server.tags_for(known(&planned.tags)?, ports.first().filter(|_| ports.len() > 1));
-    if server.stamp().is_none() && model.public_address_id.is_value() {
+    if server.stamp().is_none()
+        && (model.public_address_id.is_value() || planned.data_volumes().iter().any(DataVolume::is_own))
+    {
         tags.extend(ledger.stamp(op, OWN).words());
     }
     // Steady's own tags can wait. They must not block a change that a shelved or broken server does take.
     if !server.takes_tags() && planned.tags.contains(&server.tags()) {
         return Ok(server);
     }
-    if is_new { op.servers().add_tags(server, &tags).await } else { op.servers().set_tags(server, &tags).await }
+    let write = async |server, tags| match is_new {
+        true => op.servers().add_tags(server, tags).await,
+        false => op.servers().set_tags(server, tags).await,
+    };
+    match write(server.clone(), &tags).await {
+        // Some clouds take no `:` in a tag.
+        Err(refusal) if refusal.status() == Some(400) && server.stamp().is_none() && !planned.tags.contains(&tags) => {
+            write(server, known(&planned.tags)?).await
+        }
+        written => written,
+    }
 }

@@ -9,8 +9,8 @@ use super::shared::{spelling::keep_if_same, text::printable_name};
 use crate::{
     engine::{Change, model, optional, required, rules},
     error::{Error, Result},
-    lifecycle::{self, Filter, Operation, Recognition, Resource, State, known},
-    openstack::{Microversion, Query, nova::ServerGroup, stamp::Stamp, without_nulls},
+    lifecycle::{self, Filter, Needs, Operation, Recognition, Resource, State, known},
+    openstack::{Microversion, Query, nova::ServerGroup, quota::Quota, stamp::Stamp, without_nulls},
 };
 
 const APART: &str = "anti-affinity";
@@ -46,6 +46,10 @@ impl Resource for ServerGroupResource {
     const RECOGNITION: Recognition = Recognition::None;
     type Model = ServerGroupModel;
     type Object = ServerGroup;
+
+    fn needs(_: &Self::Model) -> Needs {
+        Needs::one(Quota::SERVER_GROUPS)
+    }
 
     fn filters() -> Vec<Filter<ServerGroup>> {
         vec![Filter::name()]

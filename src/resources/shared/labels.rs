@@ -23,13 +23,16 @@ pub fn name() -> Attribute {
     optional().default("").rule(rules::characters(0..=255)).rule(printable_name())
 }
 
-pub fn description() -> Attribute {
-    let no_stamp = Rule::text("have none of the words that Steady writes there, such as `steady:owner:…`", |text| {
+pub fn no_stamp() -> Rule {
+    Rule::text("have none of the words that Steady writes there, such as `steady:owner:…`", |text| {
         stamp::split(text).1.is_empty()
-    });
+    })
+}
+
+pub fn description() -> Attribute {
     let mut length = rules::characters(0..=LONGEST_DESCRIPTION);
     length.demand += ", counting Steady's stamp (44, and more with `owner`)";
-    optional().default("").rule(length).rule(no_stamp)
+    optional().default("").rule(length).rule(no_stamp())
 }
 
 pub fn tags() -> Attribute {

@@ -9,6 +9,7 @@ pub mod holders;
 pub mod labels;
 pub mod neutron;
 pub mod occupied;
+pub mod owner;
 pub mod spelling;
 pub mod target;
 pub mod text;

@@ -9,7 +9,7 @@ use super::{labels::Labels, wire::Wired};
 use crate::{
     engine::{Change, Model},
     error::{Error, Result},
-    lifecycle::{self, Filter, Operation, Resource, State},
+    lifecycle::{self, Filter, Needs, Operation, Resource, State},
     openstack::{Id, Kind, Served, neutron::NeutronKind},
 };
 
@@ -24,11 +24,17 @@ pub trait NeutronModel: Model + Wired {
         Vec::new()
     }
 
+    fn needs(&self) -> Needs;
+
     async fn is_importable(_op: &Operation<'_>, _object: &Self::Object) -> Result<bool> {
         Ok(true)
     }
 
     async fn delete(&self, op: &Operation<'_>, id: &Id<Self::Object>) -> Result<()>;
+
+    async fn users_in_state(&self, _op: &Operation<'_>, _id: &Id<Self::Object>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 
     fn validate(&self) -> Result<()> {
         Ok(())
@@ -83,6 +89,10 @@ impl<M: NeutronModel> Resource for Neutron<M> {
         [Filter::name(), Filter::tags()].into_iter().chain(M::filters()).collect()
     }
 
+    fn needs(model: &M) -> Needs {
+        model.needs()
+    }
+
     fn validate(config: &M) -> Result<()> {
         config.validate()
     }
@@ -128,6 +138,10 @@ impl<M: NeutronModel> Resource for Neutron<M> {
 
     async fn is_importable(op: &Operation<'_>, object: &M::Object) -> Result<bool> {
         M::is_importable(op, object).await
+    }
+
+    async fn users_in_state(op: &Operation<'_>, id: &Id<M::Object>, model: &M) -> Result<Vec<String>> {
+        model.users_in_state(op, id).await
     }
 
     async fn delete(op: &Operation<'_>, id: &Id<M::Object>, model: &M) -> Result<()> {

@@ -19,13 +19,14 @@ use crate::{
     Locked,
     engine::{Change, Removal, Value, model, optional, required, rules},
     error::{Error, Result},
-    lifecycle::{Fate, Filter, Operation, State, known, require_for_replacement},
+    lifecycle::{Fate, Filter, Needs, Operation, State, known, require_for_replacement},
     openstack::{
         Id,
         neutron::{
             Network, Subnet, parse_prefix,
             subnet::{Pool, Route},
         },
+        quota::Quota,
     },
 };
 
@@ -175,6 +176,10 @@ impl NeutronModel for SubnetModel {
     const NAME: &'static str = "steady_subnet";
     type Object = Subnet;
 
+    fn needs(&self) -> Needs {
+        Needs::one(Quota::SUBNETS)
+    }
+
     fn filters() -> Vec<Filter<Subnet>> {
         vec![
             Filter::new("network_id", "The id of its network.", |subnet: &Subnet| Some(subnet.network_id.clone()))
@@ -284,6 +289,10 @@ impl NeutronModel for SubnetModel {
             }
         }
         Ok(())
+    }
+
+    async fn users_in_state(&self, op: &Operation<'_>, id: &Id<Subnet>) -> Result<Vec<String>> {
+        release::ports_in_state(op, id, known(&self.network_id)?).await
     }
 
     async fn delete(&self, op: &Operation<'_>, id: &Id<Subnet>) -> Result<()> {

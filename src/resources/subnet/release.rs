@@ -7,19 +7,33 @@ use serde_json::json;
 use crate::{
     engine::Removal,
     error::Result,
-    lifecycle::Operation,
+    lifecycle::{Fate, Operation},
     openstack::{
         Id, Kind,
         neutron::{Network, Port, Subnet, port::is_slaac_address},
     },
     resources::shared::{
         addresses::displace_from,
-        holders::{Holders, OwnPort, describe, holding_ports, warn_of_taking_off},
+        holders::{Holders, OwnPort, describe, holding_ports, is_steadys, warn_of_taking_off},
     },
 };
 
 /// Terraform starts the create of a new network at about the same time as the delete of an old one.
 const START_TIME: Duration = Duration::from_secs(1);
+
+/// The `steady_port`s on the subnet that this plan changes, or that it keeps and no machine uses.
+pub async fn ports_in_state(op: &Operation<'_>, id: &Id<Subnet>, network: &Id<Network>) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    for port in op.ports().list(vec![("network_id", network.to_string())]).await? {
+        if port.is_on(id) && is_steadys(op, &port) {
+            let fate = op.deadline.bound(op.run.fate_in_the_end(port.id())).await?;
+            let can_do_without =
+                fate == Some(Fate::Changes) || (fate == Some(Fate::Stays) && port.device_id.is_empty());
+            ids.extend(can_do_without.then(|| port.id().to_string()));
+        }
+    }
+    Ok(ids)
+}
 
 pub async fn free(op: &Operation<'_>, id: &Id<Subnet>, network: &Id<Network>) -> Result<Holders> {
     // Neutron takes an address that it gave by SLAAC away by itself.
@@ -31,7 +45,9 @@ pub async fn free(op: &Operation<'_>, id: &Id<Subnet>, network: &Id<Network>) ->
     let (own, mut holders) = holding_ports(op, vec![("network_id", network.to_string())], holds).await?;
     let mut cut_off = Vec::new();
     for each in &own {
-        if !can_do_without(op, each, id).await? {
+        let is_planned =
+            matches!(&op.removal, Some(Removal::Dropped(users)) if users.iter().any(|user| each.port.id().is(user)));
+        if !is_planned && !can_do_without(op, each, id).await? {
             cut_off.push(each);
         }
     }

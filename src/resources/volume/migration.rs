@@ -11,6 +11,6 @@ impl Migration for VolumeResource {
         &["openstack_blockstorage_volume_v3", "openstack_blockstorage_volume_v2", "openstack_blockstorage_volume_v1"];
 
     fn inexpressible(saved: &Dynamic) -> Vec<String> {
-        set_among(saved, &["backup_id", "consistency_group_id", "source_replica", "multiattach", "scheduler_hints"])
+        set_among(saved, &["backup_id", "consistency_group_id", "source_replica", "scheduler_hints"])
     }
 }

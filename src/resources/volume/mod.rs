@@ -14,8 +14,8 @@ use crate::{
     engine::{Change, Value},
     error::Result,
     ledger::{self, Member, OWN, Slow},
-    lifecycle::{self, Filter, Operation, Resource, State, keep_if_respelled, known, respell},
-    openstack::{Id, Kind, cinder::Volume},
+    lifecycle::{self, Filter, Needs, Operation, Resource, State, keep_if_respelled, known, respell},
+    openstack::{Id, Kind, cinder::Volume, stamp},
 };
 use model::VolumeModel;
 
@@ -33,10 +33,12 @@ async fn keep_if_same_snapshot(op: &Operation<'_>, change: &mut Change<State<Vol
 
 /// Ends a create or an update.
 async fn conclude(op: &Operation<'_>, volume: Volume, state: &mut State<VolumeModel>) -> Result<()> {
-    let (size, grown_from) = (state.model.size, state.ledger.grown_from);
+    let (size, multiattach, grown_from) = (state.model.size, state.model.multiattach, state.ledger.grown_from);
     VolumeResource::update_model(op, volume, state).await?;
     growth::keep_if_rounded_up(&mut state.model.size, size);
     state.ledger.grown_from = grown_from;
+    // A plan with no refresh cannot announce what an older state lacks.
+    state.model.multiattach = if multiattach.is_null() { Value::Null } else { state.model.multiattach };
     Ok(())
 }
 
@@ -70,6 +72,10 @@ impl Resource for VolumeResource {
     const SLOW: Option<&'static dyn Slow> = Some(&ledger::Volumes);
     type Model = VolumeModel;
     type Object = Volume;
+
+    fn needs(model: &Self::Model) -> Needs {
+        Needs::default().and_volume(model.size.as_option(), false)
+    }
 
     fn filters() -> Vec<Filter<Volume>> {
         vec![Filter::name()]
@@ -141,6 +147,7 @@ impl Resource for VolumeResource {
         metadata.retain(|key, _| model.metadata.as_ref_option().is_none_or(|watched| watched.contains_key(key)));
         model.metadata = metadata.into();
         growth::update_size(&mut model.size, volume.size, ledger);
+        model.multiattach = volume.multiattach.into();
         model.read_fields(&volume);
         Ok(())
     }
@@ -187,8 +194,9 @@ impl Resource for VolumeResource {
         }
     }
 
-    /// A server's own boot volume is imported with that server.
+    /// A server's own volume is imported with that server.
     async fn is_importable(_: &Operation<'_>, volume: &Volume) -> Result<bool> {
-        Ok(volume.attachments.is_empty() || volume.stamp().is_none_or(|stamp| stamp.part.is_none()))
+        Ok(volume.attachments.is_empty()
+            || volume.stamp().is_none_or(|stamp| stamp.part.is_none_or(|part| part == stamp::LET_GO)))
     }
 }

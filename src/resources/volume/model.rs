@@ -41,6 +41,8 @@ model! {
         snapshot_id: Id<Snapshot> = at_birth().conflicts_with(&["source_volume_id"]),
         /// The id of the volume to copy.
         source_volume_id: Id<Volume> = at_birth(),
+        /// Whether its type lets several servers attach it.
+        multiattach: bool = computed().follows(&["volume_type"]),
         /// The id of the image that its contents come from.
         image_id: Id<Image> = computed(),
     }

@@ -3,27 +3,36 @@
 mod migration;
 
 use async_trait::async_trait;
+use serde_json::json;
 
 use crate::{
-    engine::{Change, computed, model, required, rules},
+    engine::{
+        Change, computed, model, optional, required,
+        rules::{self, Rule},
+    },
     error::{Error, Result},
     lifecycle::{self, Fate, Filter, Operation, Recognition, Resource, State, known, require_for_replacement},
     openstack::{
         Id, Kind,
         cinder::Volume,
         nova::{Server, VolumeAttachment},
-        stamp::Stamp,
+        stamp::{self, Stamp},
     },
 };
 
 model! {
     /// Attaches a volume to a server. It is complete only once Cinder shows the volume in use by that server. Its `id`
-    /// is the volume's.
+    /// is the volume's. A volume whose type allows multi-attach can have one for each of several servers.
     pub struct VolumeAttachmentModel {
         /// The id of the server. A change detaches the volume and attaches it to the other server.
         server_id: Id<Server> = required().rule(rules::not_empty()),
         /// The id of the volume.
         volume_id: Id<Volume> = required().forces_replacement().rule(rules::not_empty()),
+        /// A label by which the guest finds the disk in its metadata.
+        tag: String = optional()
+            .forces_replacement()
+            .rule(rules::characters(1..=60))
+            .rule(Rule::text("have no `,` or `/`", |tag| !tag.contains([',', '/']))),
         /// The device that Nova asked for, such as `/dev/vdb`. The guest may choose another, so mount by label or id.
         device: String = computed().follows(&["server_id"]),
     }
@@ -32,6 +41,10 @@ model! {
 impl VolumeAttachmentModel {
     fn ends(&self) -> Result<(&Id<Server>, &Id<Volume>)> {
         Ok((known(&self.server_id)?, known(&self.volume_id)?))
+    }
+
+    fn options(&self) -> serde_json::Value {
+        json!({ "tag": self.tag.as_ref_option() })
     }
 }
 
@@ -90,8 +103,7 @@ impl Resource for VolumeAttachmentResource {
         if planned.server_id != state.model.server_id {
             op.servers().existing(server).await.map_err(|error| error.at("server_id"))?;
             attachments.detach(known(&state.model.server_id)?, volume).await?;
-            let call = attachments.attach_call(server, volume).await?;
-            call.done_if(|| async { Ok(attachments.find(server, volume).await?.is_some()) }).send().await?;
+            attachments.attach(server, volume, planned.options()).await?;
             state.model.server_id = planned.server_id.clone();
             attachment = attachments.wait_until_attached(server, volume).await?;
         }
@@ -101,7 +113,10 @@ impl Resource for VolumeAttachmentResource {
     async fn create(op: &Operation<'_>, state: &mut State<Self::Model>) -> Result<()> {
         let planned = state.model.clone();
         let (server, volume) = planned.ends()?;
-        let created = lifecycle::create::<Self>(op, state, op.attachments().attach_call(server, volume).await?).await;
+        // Cinder attaches a shared volume to one server at a time.
+        let _turn = op.deadline.bound(op.run.turn(volume)).await?;
+        let call = op.attachments().attach_call(server, volume, planned.options()).await?;
+        let created = lifecycle::create::<Self>(op, state, call).await;
         match created {
             Err(refusal)
                 if state.record.id.is_null()
@@ -146,26 +161,31 @@ impl Resource for VolumeAttachmentResource {
         let Some(volume) = op.volumes().find(&Id::new(volume)).await? else { return Ok(None) };
         let server = named.map_or_else(|| only_server(&volume), |named| Ok(Some(Id::new(named))))?;
         let Some(server) = server.filter(|server| volume.attachment_to(server).is_some()) else { return Ok(None) };
+        model.tag = op.attachments().tag(&server, &volume.id).await?.into();
         (model.server_id, model.volume_id) = (server.into(), volume.id.clone().into());
         Ok(Some(volume.into()))
     }
 
-    /// A boot volume comes with its server, and an id alone cannot say which of several servers is meant.
+    /// A server's own volume comes with its server, and an id alone cannot say which of several servers is meant.
     async fn is_importable(op: &Operation<'_>, attachment: &VolumeAttachment) -> Result<bool> {
         let Ok(Some(server)) = only_server(&attachment.volume) else { return Ok(false) };
+        if attachment.volume.stamp().is_some_and(|stamp| stamp.part.is_some_and(|part| part != stamp::LET_GO)) {
+            return Ok(false);
+        }
         let is_first_disk =
             attachment.volume.attachments.iter().any(|each| each.device.iter().any(|device| device.ends_with("da")));
         Ok(!is_first_disk || op.servers().find(&server).await?.is_some_and(|server| server.image_id().is_some()))
     }
 
     async fn update_model(
-        _: &Operation<'_>,
+        op: &Operation<'_>,
         attachment: VolumeAttachment,
         state: &mut State<Self::Model>,
     ) -> Result<()> {
         let (model, volume) = (&mut state.model, attachment.volume);
         if model.server_id.is_null() {
             (model.server_id, model.volume_id) = (only_server(&volume)?.into(), volume.id().clone().into());
+            model.tag = op.attachments().tag(known(&model.server_id)?, &volume.id).await?.into();
         }
         model.device =
             volume.attachment_to(known(&model.server_id)?).and_then(|attached| attached.device.clone()).into();

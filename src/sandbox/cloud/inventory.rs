@@ -24,6 +24,7 @@ impl Cloud {
                 }));
             }
         }
+        kinds.insert("application_credentials", self.keystone.credentials.all());
         kinds.into_iter().collect()
     }
 

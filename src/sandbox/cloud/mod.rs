@@ -21,9 +21,10 @@ use jiff::Timestamp;
 use self::call::{Actor, Call};
 use self::keystone::Keystone;
 pub use self::keystone::{CLOUDS_YAML_HEADER, Caller, MEMBER_NAME, PASSWORD, clouds_yaml};
+use self::neutron::Neutron;
 pub use self::nova::Mishap;
 pub use self::refusal::Refusal;
-use self::refusal::Result;
+use self::refusal::{Result, refuse};
 use self::region::{REGIONS, Region};
 use self::service::{Route, Service};
 use super::http::{Reply, Request};
@@ -41,11 +42,26 @@ pub struct Cloud {
 
 impl Cloud {
     pub fn new(url: &str, settings: Arc<Settings>, now: Timestamp) -> Result<Self> {
-        let regions = REGIONS.iter().map(|site| Region::new(site, &settings, now)).collect::<Result<_>>()?;
+        let regions = REGIONS.iter().map(|site| Region::new(site, now)).collect::<Result<_>>()?;
         let mut cloud =
             Self { settings, url: url.into(), now, keystone: Keystone::default(), regions, seeded: HashSet::new() };
         cloud.seeded = cloud.ids();
         Ok(cloud)
+    }
+
+    /// Another public network means other networks altogether, so Neutron starts anew.
+    pub fn change_settings(&mut self, settings: Arc<Settings>) -> Result<()> {
+        if settings.shared_public_network != self.settings.shared_public_network {
+            if !self.ids().is_subset(&self.seeded) {
+                refuse!(400, "shared_public_network: it can change only while nothing has been made");
+            }
+            for region in &mut self.regions {
+                region.neutron = Neutron::seeded(settings.shared_public_network, self.now)?;
+            }
+            self.seeded = self.ids();
+        }
+        self.settings = settings;
+        Ok(())
     }
 
     pub fn now(&self) -> Timestamp {
@@ -95,6 +111,9 @@ impl Cloud {
             return Ok(Reply::wrapped(200, "versions", [service.describe(&root, &self.settings)]));
         }
         let path = service.without_project(path, caller)?;
+        if !caller.admin && self.settings.forbidden_to_members.iter().any(|privilege| privilege.covers(path)) {
+            refuse!(403, PolicyNotAuthorized, "Policy doesn't allow this to be performed.");
+        }
         let version = service.microversion(request, &self.settings)?;
         let actor = Actor { caller, settings: self.settings.clone() };
         let call = Call { request, actor, url: &self.url, root, version, mishap };

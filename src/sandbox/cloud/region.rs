@@ -1,6 +1,5 @@
 //! The objects of one region, and the work that is under way in it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -11,7 +10,6 @@ use super::nova::Servers;
 use super::refusal::Result;
 use super::table::Table;
 use crate::sandbox::clock::{Agenda, Moment};
-use crate::sandbox::settings::Settings;
 
 pub static REGIONS: [Site; 2] = [Site { name: "RegionOne", prefix: "" }, Site { name: "RegionTwo", prefix: "/two" }];
 pub const ZONE: &str = "nova";
@@ -38,11 +36,11 @@ pub struct Region {
 }
 
 impl Region {
-    pub fn new(site: &'static Site, settings: &Arc<Settings>, now: Timestamp) -> Result<Self> {
+    pub fn new(site: &'static Site, now: Timestamp) -> Result<Self> {
         Ok(Self {
             site,
             now,
-            neutron: Neutron::seeded(settings, now)?,
+            neutron: Neutron::seeded(false, now)?,
             servers: Servers::default(),
             key_pairs: Table::default(),
             server_groups: Table::default(),

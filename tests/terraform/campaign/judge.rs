@@ -47,7 +47,13 @@ impl Holder {
     pub fn named_by(&self, target: &str) -> Objects {
         let (address, pointer) = target.split_at(target.find('/').unwrap_or(target.len()));
         let is_meant = address == "*" || self.address.split(['[', ' ']).next() == Some(address);
-        let is_part = |id: &str| pointer.is_empty() || self.attributes.pointer(pointer).is_some_and(|own| own == id);
+        let is_part = |id: &str| {
+            pointer.is_empty()
+                || self
+                    .attributes
+                    .pointer(pointer)
+                    .is_some_and(|own| id.rsplit('/').next().is_some_and(|last| own == last))
+        };
         self.objects.iter().filter(|(_, id)| is_meant && is_part(id)).cloned().collect()
     }
 }
@@ -151,7 +157,8 @@ fn held_by(resource: &str, attributes: &Value) -> Vec<Object> {
         "server" => {
             let mut objects = vec![object("servers", id)];
             objects.extend(attributes["public_address_id"].as_str().map(|address| object("floatingips", address)));
-            if let Some(volume) = attributes["boot_volume_id"].as_str() {
+            let data = attributes["attached_volumes"].as_array().into_iter().flatten().map(|each| &each["id"]);
+            for volume in data.chain([&attributes["boot_volume_id"]]).filter_map(Value::as_str) {
                 objects.extend([object("volumes", volume), object("attachments", &format!("{id}/{volume}"))]);
             }
             let interfaces = attributes["interfaces"].as_array().into_iter().flatten();

@@ -14,7 +14,7 @@ use super::request::Request;
 use super::trial::{Step, Trial};
 use super::watch::WAIT_AFTER_A_RUNNING_WRITE;
 use super::{Verdict, judge, none_of};
-use crate::support::Running;
+use crate::support::{Running, list, text};
 
 /// For what takes a moment if it happens at all. A provider that marks nothing is killed after this.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -36,7 +36,7 @@ const FINISH: Target = ("DELETE", "unfinished$", "");
 
 /// A resource type, its arguments, the kind of object that carries the mark, and the requests of its create.
 #[rustfmt::skip]
-const BUILDS: [(&str, &str, &str, &[Target]); 5] = [
+const BUILDS: [(&str, &str, &str, &[Target]); 6] = [
     ("server", "", "servers", &[CREATE_SERVER, POLL_SERVERS, FINISH]),
     ("server", "public_address = true", "floatingips",
         &[RESERVE_ADDRESS, CREATE_SERVER, POLL_SERVERS, ATTACH_ADDRESS, FINISH_ADDRESS]),
@@ -44,6 +44,8 @@ const BUILDS: [(&str, &str, &str, &[Target]); 5] = [
         &[CREATE_VOLUME, POLL_VOLUME, CREATE_SERVER, POLL_SERVERS, FINISH]),
     ("server", "public_address = true\n  boot_volume = { size = 1 }", "floatingips",
         &[RESERVE_ADDRESS, CREATE_VOLUME, POLL_VOLUME, CREATE_SERVER, POLL_SERVERS, ATTACH_ADDRESS, FINISH_ADDRESS]),
+    ("server", "volumes = [{ size = 1 }, { size = 2 }]\n  boot_volume = { size = 1 }", "volumes",
+        &[CREATE_VOLUME, POLL_VOLUME, CREATE_SERVER, POLL_SERVERS]),
     ("volume", "size = 1", "volumes", &[CREATE_VOLUME, POLL_VOLUME, FINISH]),
 ];
 
@@ -125,8 +127,14 @@ impl Kill {
         // As text, since Terraform may be writing it.
         let state = fs::read_to_string(trial.workspaces[0].path("terraform.tfstate")).unwrap_or_default();
         let is_whole = state.is_empty() || serde_json::from_str::<Value>(&state).is_ok();
-        let is_safe =
-            |(kind, id): &judge::Object| kind != self.marked_kind || state.contains(id) || landed.contains(id);
+        // Only the first of a server's volumes has the mark.
+        let later = list(&inventory["volumes"])
+            .into_iter()
+            .filter(|volume| self.configuration.contains("volumes =") && !volume.to_string().contains(":data0"));
+        let later = Vec::from_iter(later.map(|volume| text(&volume["id"])));
+        let is_safe = |(kind, id): &judge::Object| {
+            kind != self.marked_kind || later.contains(id) || state.contains(id) || landed.contains(id)
+        };
         is_whole && judge::in_cloud(&inventory).difference(&marked).all(is_safe)
     }
 

@@ -4,11 +4,14 @@ mod addresses;
 mod boot_volumes;
 mod clouds;
 mod data_sources;
+mod data_volumes;
 mod drift;
 mod import;
 mod in_place;
 mod limits;
+mod local_disks;
 mod names;
+mod naming;
 mod private_ca;
 mod replacements;
 mod states;
@@ -41,7 +44,7 @@ pub fn web(arguments: &str) -> String {
 impl Workspace<'_> {
     /// Neither a change is planned, nor does a refresh find the state to differ from the cloud.
     #[track_caller]
-    fn assert_settled(&self) {
+    pub fn assert_settled(&self) {
         let plan = self.run(&["plan", "-json"]).succeeded();
         assert!(plan.events("planned_change").is_empty(), "{}", self.run(&["plan"]));
         assert!(plan.events("resource_drift").is_empty(), "{}", self.run(&["plan", "-refresh-only"]));
@@ -49,7 +52,7 @@ impl Workspace<'_> {
 
     /// Applies a configuration that must change something and replace nothing.
     #[track_caller]
-    fn apply_in_place(&self, hcl: &str) {
+    pub fn apply_in_place(&self, hcl: &str) {
         let applied = self.config(hcl).apply();
         let actions =
             Vec::from_iter(applied.events("planned_change").iter().map(|event| text(&event["change"]["action"])));
@@ -163,6 +166,6 @@ fn id_of(rows: &Value, name: &str) -> String {
 }
 
 /// A sandbox in which everything happens at once.
-fn instant() -> Cloud {
+pub fn instant() -> Cloud {
     Cloud::sandbox_with(|options| options.build_seconds = 0.0)
 }

@@ -1,6 +1,7 @@
 //! `moved` blocks from terraform-provider-openstack.
 
 pub mod old_state;
+mod secrets_and_disks;
 mod worked_example;
 
 use serde_json::{Value, json};
@@ -21,9 +22,9 @@ fn writes(cloud: &Cloud) -> Vec<Value> {
 fn what_steady_cannot_express_is_refused_by_name() {
     let cloud = Cloud::stock();
     let root = json!({ "source_type": "image", "destination_type": "local", "boot_index": 0 });
-    let swap = json!({ "source_type": "blank", "destination_type": "local", "boot_index": -1 });
+    let copy = json!({ "source_type": "snapshot", "destination_type": "volume", "boot_index": -1 });
     let server = json!({
-        "admin_pass": "hunter2", "personality": [{ "file": "/etc/motd", "content": "hi" }], "block_device": [root, swap],
+        "admin_pass": "hunter2", "personality": [{ "file": "/etc/motd", "content": "hi" }], "block_device": [root, copy],
         "scheduler_hints": [{ "group": "", "same_host": ["a"], "query": [] }],
     });
     let cases = [
@@ -33,7 +34,12 @@ fn what_steady_cannot_express_is_refused_by_name() {
             server,
             "`admin_pass`, `personality`, `scheduler_hints.same_host`, `block_device[1]`,",
         ),
-        ("compute_keypair_v2", "key_pair", json!({ "private_key": "hunter2" }), "`private_key`"),
+        (
+            "compute_keypair_v2",
+            "key_pair",
+            json!({ "private_key": "hunter2", "value_specs": { "a": "b" } }),
+            "steady_key_pair cannot express `value_specs`",
+        ),
         ("networking_floatingip_v2", "address", json!({ "value_specs": { "a": "b" } }), "`value_specs`,"),
         ("networking_router_v2", "router", json!({ "external_qos_policy_id": "a" }), "`external_qos_policy_id`"),
         (

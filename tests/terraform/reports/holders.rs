@@ -100,4 +100,17 @@ mod any_cloud {
         promptly(|| ours.config("").apply_fails()).says(&[&port]);
         assert_eq!(cloud.find(Kind::Port, &port).unwrap()["device_id"], theirs.id(WEB));
     }
+
+    #[test]
+    fn a_subnet_goes_in_one_apply_with_a_ports_use_of_it() {
+        for after in ["", "fixed_ips = []"] {
+            let cloud = Cloud::any();
+            let terraform = cloud.terraform();
+            let port = |ips: &str| resource("port", "it", &format!("network_id = steady_network.net.id\n{ips}"));
+            terraform.config(&(network() + &port("fixed_ips = [{ subnet_id = steady_subnet.net.id }]"))).apply();
+            terraform.config(&(resource("network", "net", "") + &port(after))).apply();
+            assert_eq!((cloud.made(Kind::Subnet).len(), port_ips(&only(&cloud, Kind::Port)).len()), (0, 0));
+            terraform.assert_no_changes();
+        }
+    }
 }

@@ -7,7 +7,9 @@ use std::path::Path;
 use super::*;
 
 /// Arguments of which the cloud holds nothing that could change.
-const NOT_IN_THE_CLOUD: [&str; 3] = [
+const NOT_IN_THE_CLOUD: [&str; 4] = [
+    // It only says where a new key comes from.
+    "key_pair.generate",
     // Only a delete looks at it.
     "server.force_delete",
     // Only a create sends it.
@@ -184,7 +186,9 @@ impl<'a> Readings<'a> {
 
     fn server(&mut self) {
         let (cloud, id) = (self.cloud, self.id("server.it"));
-        let server = self.labelled(Kind::Server, "server", &["name", "tags", "metadata"]);
+        let server = self.labelled(Kind::Server, "server", &["name", "description", "tags", "metadata"]);
+        // The tests' own client speaks too old a version to be shown it.
+        self.note("server.hostname", &self.terraform.attributes("data.steady_server.it")["hostname"], "new");
         self.note("server.flavor", &server["flavor"]["original_name"], &*cloud.bigger_flavor);
         self.note("server.power_state", &server["status"], "SHUTOFF");
 
@@ -214,6 +218,17 @@ impl<'a> Readings<'a> {
 
         let moved = &self.read(Kind::Volume, "volume.moved")["attachments"][0]["server_id"];
         self.note("volume_attachment.server_id", moved, self.id("server.other"));
+
+        let attached = list(&self.read(Kind::Server, "server.with_volumes")["os-extended-volumes:volumes_attached"]);
+        let own = attached.iter().find(|each| each["id"] != self.id("volume.given")).unwrap();
+        let data = self.cloud.find(Kind::Volume, &text(&own["id"])).unwrap();
+        self.note("server.volumes", &attached.len().into(), 2);
+        self.note("server.volumes[*].size", &data["size"], 2);
+        self.note("server.volumes[*].name", &data["name"], self.cloud.name("new"));
+        self.note("server.volumes[*].type", &data["volume_type"], volume_type);
+        self.note("server.volumes[*].delete_on_termination", &own["delete_on_termination"], true);
+        let holder = &self.read(Kind::Volume, "volume.given")["attachments"][0]["server_id"];
+        self.note("server.volumes[*].id", holder, self.id("server.with_volumes"));
 
         let root = &self.read(Kind::Server, "server.on_volume")["os-extended-volumes:volumes_attached"][0];
         self.note("server.boot_volume.size", &self.cloud.find(Kind::Volume, &text(&root["id"])).unwrap()["size"], 2);
@@ -246,12 +261,19 @@ mod any_cloud {
         assert!(odd.is_empty(), "in place and not covered, or the reverse: {odd:?}");
         for (argument, (shown, wanted)) in before {
             // A real cloud may have only one type.
-            let cannot_change = argument == "volume.volume_type" && cloud.is_real() && types[0] == types[1];
+            let cannot_change =
+                argument.ends_with("type") && argument.contains("volume") && cloud.is_real() && types[0] == types[1];
             assert!(shown != wanted || cannot_change, "{argument} is {wanted} from the start");
         }
 
         let (change, after) = apply(1);
-        assert!(change.events("planned_change").iter().all(|event| event["change"]["action"] == "update"), "{change}");
+        assert!(
+            change
+                .events("planned_change")
+                .iter()
+                .all(|event| ["update", "read"].contains(&&*text(&event["change"]["action"]))),
+            "{change}"
+        );
         let wrong = Vec::from_iter(after.iter().filter(|(_, (shown, wanted))| shown != wanted));
         assert!(wrong.is_empty(), "shown by the cloud, and wanted: {wrong:#?}");
         terraform.assert_no_changes();

@@ -120,6 +120,8 @@ resource "steady_server" "it" {
   metadata        = local.metadata
   tags            = local.tags
   power_state     = ["running", "stopped"][local.round]
+  description     = local.description
+  hostname        = ["old", "new"][local.round]
   depends_on      = [steady_subnet.wired]
 }
 
@@ -129,6 +131,26 @@ resource "steady_server" "on_volume" {
   flavor      = local.flavor
   networks    = [{ network = local.network }]
   boot_volume = { size = 1 + local.round, delete_on_termination = local.turned_on }
+}
+
+resource "steady_server" "with_volumes" {
+  name     = "${local.prefix}-with-volumes"
+  image    = local.image
+  flavor   = local.flavor
+  networks = [{ network = local.network }]
+  volumes = [
+    [{ size = 1, name = local.name, type = local.volume_types[0], delete_on_termination = false }],
+    [{ size = 2, name = local.name, type = local.volume_types[1] }, { id = steady_volume.given.id }],
+  ][local.round]
+}
+
+resource "steady_volume" "given" {
+  name = "${local.prefix}-given"
+  size = 1
+}
+
+data "steady_server" "it" {
+  id = steady_server.it.id
 }
 
 resource "steady_address" "it" {

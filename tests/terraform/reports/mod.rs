@@ -20,14 +20,11 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::day_two::{server, web};
+use crate::key_pairs::PUBLIC_KEYS;
 use crate::support::{Cloud, Fate, Kind, Output, Proxy, Service, Workspace, eventually, list, text};
 
 const WEB: &str = "steady_server.web";
 const PUBLIC_ADDRESS: &str = "public_address = true\npublic_network = local.public_network";
-const PUBLIC_KEYS: [&str; 2] = [
-    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVl",
-    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZmZm",
-];
 
 /// `steady_KIND.LABEL`. It is named after its label, unless it is of a kind that has no name.
 fn resource(kind: &str, label: &str, arguments: &str) -> String {

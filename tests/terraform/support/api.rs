@@ -22,6 +22,8 @@ pub enum Service {
     Network,
     Image,
     Volume,
+    /// Its paths start after the user, as in `/application_credentials`.
+    Identity,
 }
 
 pub struct Api {
@@ -171,6 +173,7 @@ impl Api {
             Service::Network => (&["network"], "/v2.0".to_owned()),
             Service::Image => (&["image"], "/v2".to_owned()),
             Service::Volume => (&["block-storage", "volumev3"], format!("/v3/{}", self.project_id())),
+            Service::Identity => return format!("{}/users/{}", self.identity_url, self.user_id()),
         };
         let url = self.overrides.get(types[0]).map(ToString::to_string).unwrap_or_else(|| {
             let services = list(&session.body["catalog"]).into_iter();

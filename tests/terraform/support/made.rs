@@ -21,13 +21,14 @@ pub enum Kind {
     SecurityGroup,
     ServerGroup,
     KeyPair,
+    Credential,
     Image,
     Snapshot,
 }
 
 impl Kind {
     /// Those that Steady makes.
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 11] = [
         Self::Address,
         Self::Server,
         Self::Volume,
@@ -38,6 +39,7 @@ impl Kind {
         Self::SecurityGroup,
         Self::ServerGroup,
         Self::KeyPair,
+        Self::Credential,
     ];
 
     /// Its service, its path, and the key of its list in a reply and in the inventory.
@@ -53,6 +55,7 @@ impl Kind {
             Self::SecurityGroup => (Service::Network, "/security-groups", "security_groups"),
             Self::ServerGroup => (Service::Compute, "/os-server-groups", "server_groups"),
             Self::KeyPair => (Service::Compute, "/os-keypairs", "keypairs"),
+            Self::Credential => (Service::Identity, "/application_credentials", "application_credentials"),
             Self::Image => (Service::Image, "/images", "images"),
             Self::Snapshot => (Service::Volume, "/snapshots", "snapshots"),
         }

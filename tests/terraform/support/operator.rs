@@ -1,6 +1,7 @@
 //! The cloud's admin, for objects that a member cannot make.
 
 use std::env;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -36,9 +37,27 @@ impl Operator {
 
     /// `noun` is the service's key for one object, such as `flavor`. Gives the id.
     pub fn make(&mut self, service: Service, noun: &str, fields: Value) -> String {
-        let id = text(&self.api.post(service, &format!("/{noun}s"), json!({ noun: fields }))[noun]["id"]);
-        self.made.iter_mut().for_each(|made| made.push((service, format!("/{noun}s/{id}"))));
+        let path = if noun == "volume_type" { "/types".to_owned() } else { format!("/{noun}s") };
+        let id = text(&self.api.post(service, &path, json!({ noun: fields }))[noun]["id"]);
+        self.made.iter_mut().for_each(|made| made.push((service, format!("{path}/{id}"))));
         id
+    }
+
+    /// Runs `work` while the test's project may have only so many servers, and then restores its quota.
+    pub fn with_server_quota(&self, cloud: &Cloud, limit: u64, work: impl FnOnce()) {
+        if !cloud.is_real() {
+            cloud.set(json!({ "server_quota": limit }));
+            return work();
+        }
+        let path = format!("/os-quota-sets/{}", cloud.api.project_id());
+        let set = |limit: Value| {
+            self.api.put(Service::Compute, &path, json!({ "quota_set": { "instances": limit, "force": true } }))
+        };
+        let before = self.api.get(Service::Compute, &path)["quota_set"]["instances"].take();
+        set(limit.into());
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        set(before);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 }
 

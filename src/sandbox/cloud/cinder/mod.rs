@@ -58,8 +58,8 @@ pub fn handle(region: &mut Region, call: &Call, path: &[&str]) -> Result<Reply> 
 fn limits(region: &Region, call: &Call) -> Reply {
     let own = || region.volumes.all().filter(|volume| volume[VOLUME.project] == call.caller().project);
     let absolute = json!({
-        "maxTotalVolumes": -1, "totalVolumesUsed": own().count(),
-        "maxTotalVolumeGigabytes": -1, "totalGigabytesUsed": own().filter_map(|volume| volume["size"].as_u64()).sum::<u64>(),
+        "maxTotalVolumes": call.settings().quota("volumes"), "totalVolumesUsed": own().count(),
+        "maxTotalVolumeGigabytes": call.settings().quota("gigabytes"), "totalGigabytesUsed": own().filter_map(|volume| volume["size"].as_u64()).sum::<u64>(),
     });
     Reply::wrapped(200, "limits", json!({"rate": [], "absolute": absolute}))
 }

@@ -14,8 +14,12 @@ use crate::sandbox::json::Object;
 use crate::sandbox::settings::Settings;
 
 const DEFAULT_TYPE: &str = "__DEFAULT__";
-const TYPES: [(&str, &str); 2] =
-    [("701e0000-0000-4000-8000-000000000001", DEFAULT_TYPE), ("701e0000-0000-4000-8000-000000000002", "fast")];
+const SHARED_TYPE: &str = "multiattach";
+const TYPES: [(&str, &str); 3] = [
+    ("701e0000-0000-4000-8000-000000000001", DEFAULT_TYPE),
+    ("701e0000-0000-4000-8000-000000000003", SHARED_TYPE),
+    ("701e0000-0000-4000-8000-000000000002", "fast"),
+];
 
 pub static VOLUME: Kind = Kind {
     title: "Volume",
@@ -57,7 +61,7 @@ pub fn draft(region: &Region, call: &Call, request: &Value) -> Result<Value> {
     volume.merge(json!({
         "size": size, "volume_type": kind, "availability_zone": ZONE, "attachments": [], "bootable": "false",
         "snapshot_id": request.given("snapshot_id"), "source_volid": request.given("source_volid"),
-        "encrypted": false, "multiattach": false, "replication_status": null,
+        "encrypted": false, "multiattach": kind == SHARED_TYPE, "replication_status": null,
         "consistencygroup_id": null, "group_id": null,
         "links": links(&root, "v3", &format!("{}/volumes/{}", call.caller().project, volume.text("id"))),
     }));
@@ -187,7 +191,7 @@ fn retype(region: &mut Region, call: &Call, volume: &Value, request: &Value) -> 
     }
     let mut outcome = json!({"status": status});
     if request["migration_policy"] == "on-demand" && !has_snapshots(region, &id) {
-        outcome.set("volume_type", kind);
+        outcome.merge(json!({"volume_type": kind, "multiattach": kind == SHARED_TYPE}));
     }
     VOLUME.set(region, &id, json!({"status": "retyping"}));
     region.after(call.settings().action_time(), move |region| VOLUME.set(region, &id, outcome));

@@ -1,5 +1,6 @@
-//! Keystone v3: tokens, the catalog and federation.
+//! Keystone v3: tokens, the catalog, federation and application credentials.
 
+mod credentials;
 mod directory;
 mod identity_provider;
 
@@ -9,6 +10,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use self::credentials::{Credentials, Holder, ROLES};
 use self::directory::{ADMIN, CREDENTIAL, CREDENTIAL_SECRET, DEMO, Entity, IDENTITY_PROVIDER, MEMBER, PROTOCOL, USERS};
 pub use self::directory::{CLOUDS_YAML_HEADER, MEMBER_NAME, OPERATOR, PASSWORD, PROJECTS, clouds_yaml};
 use self::identity_provider::IdentityProvider;
@@ -41,6 +43,7 @@ impl Caller {
 #[derive(Default)]
 pub struct Keystone {
     tokens: HashMap<String, Token>,
+    pub credentials: Credentials,
     pub identity_provider: IdentityProvider,
 }
 
@@ -48,6 +51,8 @@ struct Token {
     method: String,
     user: Entity,
     project: Option<Entity>,
+    /// Whether it comes from an application credential that may not manage others.
+    is_restricted: bool,
     issued: Timestamp,
     expires: Timestamp,
 }
@@ -87,6 +92,10 @@ impl Keystone {
             return Ok(reply);
         }
         let own = self.valid(header("x-auth-token"), now).ok_or_else(Refusal::unauthorized)?;
+        if let (["users", user, "application_credentials", id @ ..], Some(project)) = (path, own.project) {
+            let holder = Holder { user: own.user, project, roles: own.roles(), is_restricted: own.is_restricted };
+            return self.credentials.handle(request, &holder, user, id, now);
+        }
         let subject_id = header("x-subject-token");
         match (request.method.as_str(), path, self.valid(subject_id, now)) {
             ("GET", ["auth", "catalog"], _) => {
@@ -113,6 +122,7 @@ impl Keystone {
             method: PROTOCOL.into(),
             user: user.ok_or_else(Refusal::unauthorized)?,
             project: None,
+            is_restricted: false,
             issued: now,
             expires: now.plus(settings.token_seconds.0),
         })
@@ -129,6 +139,7 @@ impl Keystone {
         let proof = &auth["identity"][method];
         let mut expires = now.plus(settings.token_seconds.0);
         let mut project = scope(&auth["scope"])?;
+        let mut is_restricted = method == "application_credential";
         let user = match method {
             "password" => {
                 let named = &proof["user"];
@@ -140,6 +151,14 @@ impl Keystone {
                     let (name, password) = user.sign_in(settings);
                     user.is(name, named) && named["password"] == password
                 })
+            }
+            "application_credential"
+                if project.is_none()
+                    && let Some(made) = self.credentials.sign_in(proof, now) =>
+            {
+                let (user, own_project, restricted) = made?;
+                (project, is_restricted) = (Some(own_project), restricted);
+                Some(user)
             }
             "application_credential" => {
                 if project.replace(DEMO).is_some() {
@@ -172,6 +191,7 @@ impl Keystone {
             method: method.into(),
             user: user.ok_or_else(Refusal::unauthorized)?,
             project,
+            is_restricted,
             issued: now,
             expires,
         })
@@ -195,16 +215,19 @@ fn check_domain(named: &Value, what: &str) -> Result<()> {
 }
 
 impl Token {
+    fn roles(&self) -> &'static [&'static str] {
+        &ROLES[..if self.user == ADMIN { 3 } else { 2 }]
+    }
+
     fn view(&self, url: &str, settings: &Settings) -> Value {
         let mut token = json!({
             "methods": [self.method], "user": self.user.view(self.user.sign_in(settings).0), "audit_ids": ["sandbox"],
             "issued_at": self.issued.naive() + "Z", "expires_at": self.expires.naive() + "Z",
         });
         if let Some(project) = self.project {
-            let roles = ["reader", "member", "admin"].into_iter().filter(|role| *role != "admin" || self.user == ADMIN);
             token.merge(json!({
                 "project": project.view(project.name), "is_domain": false,
-                "roles": roles.map(|role| json!({"id": role, "name": role})).collect::<Value>(),
+                "roles": self.roles().iter().map(|role| json!({"id": role, "name": role})).collect::<Value>(),
                 "catalog": Service::ALL.map(|service| service.catalog_entry(url, project.id, settings.catalog)),
             }));
         }

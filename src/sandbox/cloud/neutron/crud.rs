@@ -36,6 +36,9 @@ impl Neutron {
     /// Returns the new object's id.
     pub fn create(&mut self, kind: &Kind, actor: &Actor, given: &Value) -> Result<String> {
         let mut given = kind.accept(actor, given, true)?;
+        if actor.settings.refuses(Label::Description) && given.get("description").is_some() {
+            refuse!(400, "Unrecognized attribute(s) 'description'");
+        }
         if actor.settings.drops(Label::Description) {
             given.unset("description");
         }

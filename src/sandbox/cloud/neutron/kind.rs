@@ -142,6 +142,7 @@ impl Kind {
             "tags" => settings.lacks(Extension::Tags),
             "port_security_enabled" => settings.lacks(Extension::PortSecurity),
             "router:external" => settings.lacks(Extension::Router),
+            "security_groups" => settings.lacks(Extension::SecurityGroup),
             // A security group had one before the extension.
             "description" => settings.lacks(Extension::StandardAttrDescription) && self.singular != "security_group",
             _ => false,

@@ -61,13 +61,13 @@ const EXTENSIONS: &[(&str, Option<Extension>)] = &[
     ("revision-if-match", Some(Extension::RevisionIfMatch)),
     ("router", Some(Extension::Router)),
     ("router_availability_zone", Some(Extension::Router)),
-    ("security-group", None),
+    ("security-group", Some(Extension::SecurityGroup)),
     ("sorting", None),
     ("standard-attr-description", Some(Extension::StandardAttrDescription)),
     ("standard-attr-revisions", None),
     ("standard-attr-tag", Some(Extension::Tags)),
     ("standard-attr-timestamp", None),
-    ("stateful-security-group", None),
+    ("stateful-security-group", Some(Extension::SecurityGroup)),
 ];
 
 pub struct Neutron {
@@ -96,7 +96,11 @@ impl Neutron {
 
     fn quotas(&self, project: &str, settings: &Settings) -> Reply {
         let details = KINDS.iter().map(|kind| {
-            let limit = if kind.singular == FLOATING_IP.singular { json!(settings.address_quota) } else { json!(-1) };
+            let limit = if kind.singular == FLOATING_IP.singular {
+                json!(settings.address_quota)
+            } else {
+                settings.quota(kind.singular)
+            };
             let used = self.table(kind).all().filter(|object| object["project_id"] == project).count();
             (kind.singular.to_owned(), json!({"limit": limit, "used": used, "reserved": 0}))
         });

@@ -9,6 +9,7 @@ use super::kind::{Change, Kind, invalid};
 use super::{Neutron, SECURITY_GROUP};
 use crate::sandbox::cloud::refusal::{Result, refuse};
 use crate::sandbox::json::Object;
+use crate::sandbox::settings::Extension;
 
 const ICMP: u8 = 1;
 const ICMP_V6: u8 = 58;
@@ -26,7 +27,7 @@ const PROTOCOLS: &[(&str, u8)] = &[
 pub static RULE: Kind = Kind {
     singular: "security_group_rule",
     plural: "security_group_rules",
-    extension: None,
+    extension: Some(Extension::SecurityGroup),
     not_found: ("SecurityGroupRuleNotFound", "Security group rule {id} does not exist"),
     fields: &[
         ("security_group_id", Text(""), Required),

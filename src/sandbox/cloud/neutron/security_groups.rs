@@ -8,13 +8,14 @@ use super::kind::{Change, Kind};
 use super::{Neutron, PORT, RULE};
 use crate::sandbox::cloud::refusal::{Result, refuse};
 use crate::sandbox::json::Object;
+use crate::sandbox::settings::Extension;
 
 const DEFAULT: &str = "default";
 
 pub static SECURITY_GROUP: Kind = Kind {
     singular: "security_group",
     plural: "security_groups",
-    extension: None,
+    extension: Some(Extension::SecurityGroup),
     not_found: ("SecurityGroupNotFound", "Security group {id} does not exist"),
     fields: &[("name", Text(""), Write), ("stateful", Flag(true), Write), ("shared", Flag(false), Read)],
     admit,

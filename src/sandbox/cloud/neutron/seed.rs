@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::{NETWORK, Neutron, ROUTER, SUBNET};
+use crate::sandbox::clock::Seconds;
 use crate::sandbox::cloud::Caller;
 use crate::sandbox::cloud::call::Actor;
 use crate::sandbox::cloud::keystone::{OPERATOR, PROJECTS};
@@ -18,19 +20,27 @@ const PUBLIC_RANGE: &str = "198.18.0.0/20";
 const PRIVATE_RANGE: &str = "10.0.0.0/20";
 
 impl Neutron {
-    pub fn seeded(settings: &Arc<Settings>, now: Timestamp) -> Result<Self> {
+    pub fn seeded(is_public_shared: bool, now: Timestamp) -> Result<Self> {
         let mut neutron =
             Self { now, tables: HashMap::new(), given_ports: HashMap::new(), racing_ports: HashMap::new() };
+        let settings = Arc::new(Settings::new(Seconds(Duration::ZERO)));
         let admin_of = |project| Actor { caller: Caller::admin_of(project), settings: settings.clone() };
 
         let operator = admin_of(OPERATOR.id);
-        let public = neutron.create(&NETWORK, &operator, &json!({"name": "public", "router:external": true}))?;
+        let public = neutron.create(
+            &NETWORK,
+            &operator,
+            &json!({"name": "public", "router:external": !is_public_shared, "shared": is_public_shared}),
+        )?;
         let subnet = json!({"network_id": public, "ip_version": 4, "cidr": PUBLIC_RANGE, "enable_dhcp": false});
         neutron.create(&SUBNET, &operator, &subnet)?;
 
         for project in PROJECTS {
             let actor = admin_of(project.id);
             neutron.add_default_group(project.id);
+            if is_public_shared {
+                continue;
+            }
             let private = neutron.create(&NETWORK, &actor, &json!({"name": "private"}))?;
             let subnet = json!({"name": "private", "network_id": private, "ip_version": 4, "cidr": PRIVATE_RANGE});
             let subnet = neutron.create(&SUBNET, &actor, &subnet)?;

@@ -39,6 +39,9 @@ struct Order {
 pub fn create(region: &mut Region, call: &Call) -> Result<Reply> {
     let request = call.body("server")?;
     schema::check_fields(call, "server", &request, FIELDS)?;
+    if call.settings().refuses(Label::Tags) && request.get("tags").is_some() {
+        return Err(schema::invalid("server", "Additional properties are not allowed ('tags' was unexpected)"));
+    }
     let mut server = describe(region, call, &request)?;
     let order = order(region, call, &request, &server)?;
     let (used, quota) = (region.servers.count(server.owner.project), call.settings().server_quota);
@@ -64,8 +67,10 @@ pub fn create(region: &mut Region, call: &Call) -> Result<Reply> {
 
 /// Ports and volumes come halfway through the build.
 fn spawn(region: &mut Region, server: &mut Server, order: Order) {
+    // Neutron takes the host name as each port's DNS name.
+    let is_misnamed = !order.networks.is_empty() && !server.hostname.chars().take(63).all(|c| c.is_ascii());
     let plug = |wish| interfaces::plug(region, server, &order.actor, wish, &order.security_groups).map(drop);
-    if order.networks.iter().try_for_each(plug).is_err() {
+    if is_misnamed || order.networks.iter().try_for_each(plug).is_err() {
         let why =
             format!("Build of instance {} aborted: Failed to allocate the network(s), not rescheduling.", server.id);
         return fail(region, server, why);
@@ -90,15 +95,17 @@ fn describe(region: &Region, call: &Call, request: &Value) -> Result<Server> {
         refuse!(400, "The sandbox makes one server a request.");
     }
     let name = schema::name(request)?;
-    let hostname =
-        name.to_lowercase().replace([' ', '_', '.'], "-").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
+    let hostname = name
+        .to_lowercase()
+        .replace([' ', '_', '.'], "-")
+        .replace(|c: char| !(c.is_alphanumeric() && c <= '\u{ff}') && c != '-', "");
     Ok(Server {
         id: new_id(),
         owner: call.caller(),
         name,
         hostname: request.given("hostname").map_or(hostname, Into::into),
         description: schema::description(request)?,
-        flavor: flavors::named_in(request)?,
+        flavor: flavors::named_in(call, request)?,
         image: request.given("imageRef").map(|image| bootable_image(region, call, image)).transpose()?,
         key_name: key_pairs::named_in(region, call, request)?,
         user_data: schema::user_data(request)?,
@@ -109,6 +116,12 @@ fn describe(region: &Region, call: &Call, request: &Value) -> Result<Server> {
         group: hinted_group(region, call)?,
         own_ports: Vec::new(),
         disks: Vec::new(),
+        local_disks: request
+            .list("block_device_mapping_v2")
+            .iter()
+            .filter(|disk| disks::is_blank_local(disk))
+            .cloned()
+            .collect(),
         state: State::Building,
         task: None,
         turn: 0,
@@ -126,6 +139,7 @@ fn describe(region: &Region, call: &Call, request: &Value) -> Result<Server> {
 
 fn order(region: &Region, call: &Call, request: &Value, server: &Server) -> Result<Order> {
     let image = server.image.as_ref().and_then(|id| region.images.get(id));
+    disks::check_layout(request.list("block_device_mapping_v2"), server.flavor)?;
     let mut disks = disks::order(region, call, request.list("block_device_mapping_v2"))?;
     if let Some(image) = image.filter(|_| !disks.iter().any(|disk| disk.boots)) {
         disks.extend(disks::order(region, call, &images::disks_of(image))?);

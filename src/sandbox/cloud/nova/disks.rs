@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::flavors::Flavor;
 use super::server::{Server, State};
 use super::{Mishap, boot, schema};
 use crate::sandbox::clock::Moment;
@@ -31,6 +32,7 @@ pub struct Disk {
     pub volume: String,
     pub boots: bool,
     pub delete_on_termination: bool,
+    tag: Option<String>,
     device: String,
     attachment: String,
 }
@@ -39,6 +41,7 @@ pub struct Disk {
 pub struct DiskOrder {
     pub boots: bool,
     delete_on_termination: bool,
+    tag: Option<String>,
     volume: String,
     /// The volume, if Nova is to make it.
     draft: Option<Value>,
@@ -48,6 +51,31 @@ impl DiskOrder {
     pub fn volume<'a>(&'a self, region: &'a Region) -> Option<&'a Value> {
         self.draft.as_ref().or(region.volumes.get(&self.volume))
     }
+}
+
+pub fn is_blank_local(mapping: &Value) -> bool {
+    mapping["source_type"] == "blank" && mapping["destination_type"] != "volume"
+}
+
+pub fn check_layout(mappings: &[Value], flavor: &Flavor) -> Result<()> {
+    if !mappings.is_empty() && mappings.iter().all(|mapping| mapping.number("boot_index") != Some(0)) {
+        refuse!(
+            400,
+            "Block Device Mapping is Invalid: Boot sequence for the instance and image/block device mapping combination is not valid."
+        );
+    }
+    let size = |is_swap: bool| -> u64 {
+        let local =
+            mappings.iter().filter(|mapping| is_blank_local(mapping) && (mapping["guest_format"] == "swap") == is_swap);
+        local.filter_map(|mapping| mapping.number("volume_size")).sum()
+    };
+    if size(false) > flavor.ephemeral.into() {
+        refuse!(400, "Ephemeral disks requested are larger than the flavor allows.");
+    }
+    if size(true) > flavor.swap.into() {
+        refuse!(400, "Swap drive requested is larger than flavor allows.");
+    }
+    Ok(())
 }
 
 pub fn order(region: &Region, call: &Call, mappings: &[Value]) -> Result<Vec<DiskOrder>> {
@@ -79,17 +107,24 @@ pub fn order(region: &Region, call: &Call, mappings: &[Value]) -> Result<Vec<Dis
             .transpose()
             .map_err(Refusal::into_bad_request)?;
         let volume = draft.as_ref().map_or(id, |draft| draft.text("id")).into();
-        orders.push(DiskOrder { boots, delete_on_termination: mapping.flag("delete_on_termination"), volume, draft });
+        orders.push(DiskOrder {
+            boots,
+            delete_on_termination: mapping.flag("delete_on_termination"),
+            tag: mapping.given("tag").map(Into::into),
+            volume,
+            draft,
+        });
     }
     Ok(orders)
 }
 
 fn check_free(region: &Region, call: &Call, id: &str, boots: bool) -> Result<()> {
     let volume = VOLUME.find(region, call.caller(), id)?;
-    if let Some(holder) = volume["attachments"][0].given("server_id") {
+    let is_shared = volume.flag("multiattach") && call.version >= 60 && volume["status"] == "in-use";
+    if let Some(holder) = volume["attachments"][0].given("server_id").filter(|_| !is_shared) {
         refuse!(400, "Invalid volume: volume {id} is already attached to instances: {holder}");
     }
-    if volume["status"] != "available" {
+    if volume["status"] != "available" && !is_shared {
         refuse!(
             400,
             "Invalid volume: Volume {id} status must be available or downloading to reserve, but the current status \
@@ -130,6 +165,7 @@ fn add(region: &mut Region, server: &mut Server, order: &DiskOrder) {
         volume: order.volume.clone(),
         boots,
         delete_on_termination,
+        tag: order.tag.clone(),
         device,
         attachment: new_id(),
     });
@@ -142,24 +178,31 @@ fn connect(region: &mut Region, server: &Server, volume: &str) {
             "id": volume, "volume_id": volume, "attachment_id": disk.attachment, "server_id": server.id,
             "device": disk.device, "host_name": null, "attached_at": region.now.naive(),
         });
-        VOLUME.set(region, volume, json!({"status": "in-use", "attachments": [attachment]}));
+        let attachments = [others(region, server, volume), vec![attachment]].concat();
+        VOLUME.set(region, volume, json!({"status": "in-use", "attachments": attachments}));
     }
 }
 
-fn disconnect(region: &mut Region, volume: &str) {
-    VOLUME.set(region, volume, json!({"status": "available", "attachments": []}));
+/// The volume's attachments to other servers.
+fn others(region: &Region, server: &Server, volume: &str) -> Vec<Value> {
+    let all = region.volumes.get(volume).into_iter().flat_map(|volume| volume.list("attachments"));
+    all.filter(|attachment| attachment["server_id"] != server.id).cloned().collect()
+}
+
+/// Says whether that leaves the volume free.
+fn disconnect(region: &mut Region, server: &Server, volume: &str) -> bool {
+    let others = others(region, server, volume);
+    let status = if others.is_empty() { "available" } else { "in-use" };
+    VOLUME.set(region, volume, json!({"status": status, "attachments": others}));
+    others.is_empty()
 }
 
 /// After a failed build or a delete. Only a volume marked `delete_on_termination` goes.
 pub fn let_go(region: &mut Region, server: &Server) {
     for disk in &server.disks {
-        let holder = region.volumes.get(&disk.volume).and_then(|volume| volume["attachments"][0].given("server_id"));
-        // After a failed build, another server may have taken it.
-        if holder.is_none_or(|holder| holder == server.id) {
-            disconnect(region, &disk.volume);
-            if disk.delete_on_termination && !cinder::has_snapshots(region, &disk.volume) {
-                region.volumes.remove(&disk.volume);
-            }
+        let is_free = disconnect(region, server, &disk.volume);
+        if is_free && disk.delete_on_termination && !cinder::has_snapshots(region, &disk.volume) {
+            region.volumes.remove(&disk.volume);
         }
     }
 }
@@ -191,10 +234,14 @@ fn attach(region: &mut Region, server: &mut Server, call: &Call) -> Result<Strin
     schema::check_fields(call, "volumeAttachment", &request, ATTACH_FIELDS)?;
     server.check_ready(call, "attach_volume", ATTACHABLE)?;
     let volume = request.text("volumeId").to_owned();
+    if server.disks.iter().any(|disk| disk.volume == volume) {
+        refuse!(400, "Invalid volume: volume {volume} already attached");
+    }
     check_free(region, call, &volume, false)?;
     let order = DiskOrder {
         boots: false,
         delete_on_termination: request.flag("delete_on_termination"),
+        tag: request.given("tag").map(Into::into),
         volume: volume.clone(),
         draft: None,
     };
@@ -237,14 +284,14 @@ fn detach(region: &mut Region, server: &mut Server, call: &Call, volume: String)
             return VOLUME.set(region, &volume, json!({"status": "in-use"}));
         }
         server.disks.retain(|disk| disk.volume != volume);
-        disconnect(region, &volume);
+        disconnect(region, server, &volume);
     });
     Ok(())
 }
 
 fn view(call: &Call, server: &str, disk: &Disk) -> Value {
     let mut view = json!({
-        "id": disk.volume, "volumeId": disk.volume, "serverId": server, "device": disk.device, "tag": null,
+        "id": disk.volume, "volumeId": disk.volume, "serverId": server, "device": disk.device, "tag": disk.tag,
         "delete_on_termination": disk.delete_on_termination,
         "attachment_id": disk.attachment, "bdm_uuid": disk.attachment,
     });

@@ -14,34 +14,51 @@ pub struct Flavor {
     pub vcpus: u32,
     pub ram: u32,
     pub disk: u32,
+    pub ephemeral: u32,
+    pub swap: u32,
 }
 
-static FLAVORS: [Flavor; 4] = [
-    Flavor { id: "f1a70000-0000-4000-8000-000000000001", name: "m1.tiny", vcpus: 1, ram: 512, disk: 1 },
-    Flavor { id: "f1a70000-0000-4000-8000-000000000002", name: "m1.small", vcpus: 1, ram: 2048, disk: 20 },
-    Flavor { id: "f1a70000-0000-4000-8000-000000000003", name: "m1.medium", vcpus: 2, ram: 4096, disk: 40 },
-    Flavor { id: "f1a70000-0000-4000-8000-000000000004", name: "m1.diskless", vcpus: 1, ram: 2048, disk: 0 },
-];
-
-fn find(id: &str) -> Result<&'static Flavor> {
-    FLAVORS
-        .iter()
-        .find(|flavor| flavor.id.eq_ignore_ascii_case(id))
-        .ok_or_else(|| Refusal::new(404, format!("Flavor {id} could not be found.")))
+const fn flavor(id: &'static str, name: &'static str, [vcpus, ram, disk]: [u32; 3]) -> Flavor {
+    Flavor { id, name, vcpus, ram, disk, ephemeral: 0, swap: 0 }
 }
 
-pub fn named_in(request: &Value) -> Result<&'static Flavor> {
-    find(request.text("flavorRef")).map_err(Refusal::into_bad_request)
+/// `disks` is 1, or 0 for a cloud whose servers all boot from volumes.
+const fn flavors(disks: u32) -> [Flavor; 5] {
+    [
+        flavor("f1a70000-0000-4000-8000-000000000001", "m1.tiny", [1, 512, disks]),
+        flavor("f1a70000-0000-4000-8000-000000000002", "m1.small", [1, 2048, 20 * disks]),
+        flavor("f1a70000-0000-4000-8000-000000000003", "m1.medium", [2, 4096, 40 * disks]),
+        flavor("f1a70000-0000-4000-8000-000000000004", "m1.diskless", [1, 2048, 0]),
+        Flavor {
+            ephemeral: 20,
+            swap: 1024,
+            ..flavor("f1a70000-0000-4000-8000-000000000005", "m1.scratch", [2, 8192, 40 * disks])
+        },
+    ]
+}
+
+fn all(call: &Call) -> &'static [Flavor] {
+    static FLAVORS: [[Flavor; 5]; 2] = [flavors(1), flavors(0)];
+    &FLAVORS[usize::from(call.settings().diskless_flavors)]
+}
+
+fn find(call: &Call, id: &str) -> Result<&'static Flavor> {
+    let found = all(call).iter().find(|flavor| flavor.id.eq_ignore_ascii_case(id));
+    found.ok_or_else(|| Refusal::new(404, format!("Flavor {id} could not be found.")))
+}
+
+pub fn named_in(call: &Call, request: &Value) -> Result<&'static Flavor> {
+    find(call, request.text("flavorRef")).map_err(Refusal::into_bad_request)
 }
 
 pub fn handle(call: &Call, path: &[&str]) -> Result<Reply> {
     let least = |filter| call.query().get(filter).and_then(|least| least.parse().ok()).unwrap_or(0);
     let wanted = |flavor: &Flavor| flavor.ram >= least("minRam") && flavor.disk >= least("minDisk");
     match path {
-        [] => Ok(Page::of(call, &FLAVORS, wanted, |flavor| flavor.brief(call))?.reply(call, "flavors")),
-        ["detail"] => Ok(Page::of(call, &FLAVORS, wanted, |flavor| flavor.detail(call))?.reply(call, "flavors")),
-        [id] => Ok(Reply::wrapped(200, "flavor", find(id)?.detail(call))),
-        [id, "os-extra_specs"] => find(id).map(|_| Reply::wrapped(200, "extra_specs", json!({}))),
+        [] => Ok(Page::of(call, all(call), wanted, |flavor| flavor.brief(call))?.reply(call, "flavors")),
+        ["detail"] => Ok(Page::of(call, all(call), wanted, |flavor| flavor.detail(call))?.reply(call, "flavors")),
+        [id] => Ok(Reply::wrapped(200, "flavor", find(call, id)?.detail(call))),
+        [id, "os-extra_specs"] => find(call, id).map(|_| Reply::wrapped(200, "extra_specs", json!({}))),
         _ => Err(Refusal::no_such_path()),
     }
 }
@@ -57,7 +74,7 @@ impl Flavor {
     pub fn embedded(&self) -> Value {
         json!({
             "original_name": self.name, "vcpus": self.vcpus, "ram": self.ram, "disk": self.disk,
-            "ephemeral": 0, "swap": 0, "extra_specs": {},
+            "ephemeral": self.ephemeral, "swap": self.swap, "extra_specs": {},
         })
     }
 
@@ -74,8 +91,8 @@ impl Flavor {
         let mut view = self.brief(call);
         view.merge(json!({
             "vcpus": self.vcpus, "ram": self.ram, "disk": self.disk, "rxtx_factor": 1.0,
-            "swap": if call.version >= 75 { json!(0) } else { json!("") },
-            "OS-FLV-EXT-DATA:ephemeral": 0, "OS-FLV-DISABLED:disabled": false, "os-flavor-access:is_public": true,
+            "swap": if call.version >= 75 || self.swap > 0 { json!(self.swap) } else { json!("") },
+            "OS-FLV-EXT-DATA:ephemeral": self.ephemeral, "OS-FLV-DISABLED:disabled": false, "os-flavor-access:is_public": true,
         }));
         if call.version >= 61 {
             view.set("extra_specs", json!({}));

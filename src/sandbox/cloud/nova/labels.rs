@@ -10,6 +10,7 @@ use crate::sandbox::cloud::refusal::{Refusal, Result, refuse};
 use crate::sandbox::cloud::region::Region;
 use crate::sandbox::http::Reply;
 use crate::sandbox::json::Object;
+use crate::sandbox::settings::Label;
 
 const SETTLED: &[State] = &[State::Active, State::Paused, State::Suspended, State::Stopped];
 const FIELDS: &[(&str, u32)] = &[
@@ -69,6 +70,12 @@ pub fn metadata(region: &Region, server: &mut Server, call: &Call, key: &[&str])
 pub fn tags(server: &mut Server, call: &Call, tag: &[&str]) -> Result<Reply> {
     if call.method() != "GET" {
         server.check_state("update tags", SETTLED)?;
+    }
+    if call.method() == "PUT" && call.settings().refuses(Label::Tags) {
+        let listed = call.json().unwrap_or_default();
+        if listed.strings("tags").chain(tag.iter().copied()).any(|tag| tag.contains(':')) {
+            return Err(schema::invalid("tags", "A tag has only digits, letters, hyphens and underscores."));
+        }
     }
     match (call.method(), tag) {
         ("GET", []) => {}

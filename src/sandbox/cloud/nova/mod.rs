@@ -97,7 +97,8 @@ fn limits(region: &Region, call: &Call) -> Reply {
         "totalRAMUsed": own().map(|server| server.flavor.ram).sum::<u32>(),
         "maxTotalInstances": call.settings().server_quota, "maxServerMeta": schema::MOST_METADATA,
         "totalInstancesUsed": region.servers.count(call.caller().project),
-        "maxTotalCores": -1, "maxTotalRAMSize": -1, "maxTotalKeypairs": -1,
+        "maxTotalCores": call.settings().quota("cores"), "maxTotalRAMSize": call.settings().quota("ram"),
+        "maxTotalKeypairs": -1,
         "maxServerGroups": -1, "maxServerGroupMembers": -1,
     });
     Reply::wrapped(200, "limits", json!({"rate": [], "absolute": absolute}))
@@ -109,7 +110,10 @@ pub fn inventory(region: &Region, root: &str) -> Vec<(&'static str, Vec<Value>)>
         let mut row = viewer.show(server);
         row.set(
             "sandbox",
-            json!({"user_data": server.user_data, "reboots": server.reboots, "rebuilds": server.rebuilds}),
+            json!({
+                "user_data": server.user_data, "local_disks": server.local_disks,
+                "reboots": server.reboots, "rebuilds": server.rebuilds,
+            }),
         );
         row
     });

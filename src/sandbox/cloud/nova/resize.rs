@@ -10,7 +10,7 @@ use crate::sandbox::cloud::region::Region;
 
 pub fn start(region: &mut Region, server: &mut Server, call: &Call, request: &Value) -> Result<()> {
     server.check_ready(call, "resize", &[State::Active, State::Stopped])?;
-    let flavor = flavors::named_in(request)?;
+    let flavor = flavors::named_in(call, request)?;
     if flavor.id == server.flavor.id {
         refuse!(400, "When resizing, instances must change flavor!");
     }

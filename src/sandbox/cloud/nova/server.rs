@@ -34,6 +34,8 @@ pub struct Server {
     /// The ports that Nova made, and so deletes.
     pub own_ports: Vec<String>,
     pub disks: Vec<Disk>,
+    /// Scratch and swap disks, as they were asked for.
+    pub local_disks: Vec<Value>,
 
     pub state: State,
     pub task: Option<Task>,

@@ -1,0 +1,64 @@
+//! One entry of `volumes`, together with the volume behind it.
+
+use crate::{
+    engine::Value,
+    ledger,
+    lifecycle::Companion,
+    resources::server::model::{AttachedVolume, DataVolume, ServerModel},
+};
+
+/// Begins the name of each one in the ledger.
+pub const ENTRY: &str = "data";
+
+#[derive(Clone, Default)]
+pub struct Disk {
+    pub wish: DataVolume,
+    pub held: AttachedVolume,
+}
+
+impl Disk {
+    pub fn all(model: &ServerModel) -> Vec<Self> {
+        let pairs = model.data_volumes().iter().zip(model.attached_volumes.iter().flatten());
+        pairs.map(|(wish, held)| Self { wish: wish.clone(), held: held.clone() }).collect()
+    }
+
+    /// No disks are null or an empty list, whichever `model` has.
+    pub fn store(disks: Vec<Self>, model: &mut ServerModel) {
+        if !disks.is_empty() || !model.volumes.is_null() {
+            let (wishes, held) = disks.into_iter().map(|disk| (disk.wish, disk.held)).unzip();
+            (model.volumes, model.attached_volumes) = (Value::Value(wishes), Value::Value(held));
+        } else {
+            model.attached_volumes = Value::Null;
+        }
+    }
+
+    /// Whether the volume is deleted once its entry is removed.
+    pub fn is_disposable(&self) -> bool {
+        self.wish.is_own() && self.wish.goes_with_server() && self.held.id.is_value()
+    }
+
+    /// For messages.
+    pub fn title(&self) -> String {
+        let size = self.wish.size.iter().map(|size| format!(" ({size} GiB)"));
+        format!("volume {}{}", self.held.id.as_deref_option().unwrap_or_default(), String::from_iter(size))
+    }
+}
+
+pub fn volume_name(server: &str, wish: &DataVolume) -> String {
+    let by_default = || format!("{}-{ENTRY}", String::from_iter(server.chars().take(250)));
+    wish.name.clone().as_option().unwrap_or_else(by_default)
+}
+
+pub fn companions<'a>(wishes: &Value<Vec<DataVolume>>, held: &'a mut Value<Vec<AttachedVolume>>) -> Vec<Companion<'a>> {
+    let companion = |(wish, held): (&DataVolume, &'a mut AttachedVolume)| {
+        Some(Companion {
+            entry: held.entry.clone().as_option()?,
+            role: "data volume",
+            kind: &ledger::Volumes,
+            title: None,
+            outlives: !wish.goes_with_server(),
+            slot: &mut held.id,
+        })
+    };
+    wishes.iter().flatten().zip(held.iter_mut().flatten()).filter_map(companion).collect()
+}

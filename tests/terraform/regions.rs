@@ -1,0 +1,122 @@
+//! `region` on a block.
+
+use serde_json::json;
+
+use crate::day_two::{instant, web};
+use crate::support::{Cloud, Kind, list, text};
+
+const EVERYWHERE: &str = r#"
+locals {
+  regions = toset(["RegionOne", "RegionTwo"])
+}
+data "steady_network" "private" {
+  for_each = local.regions
+  region   = each.key
+  name     = "private"
+}
+resource "steady_key_pair" "admin" {
+  for_each = local.regions
+  region   = each.key
+  name     = "admin"
+  generate = true
+}
+resource "steady_server" "web" {
+  for_each       = local.regions
+  region         = each.key
+  name           = "web"
+  flavor         = local.flavor
+  image          = local.image
+  key_pair       = steady_key_pair.admin[each.key].name
+  networks       = [{ network = data.steady_network.private[each.key].id }]
+  public_address = true
+  volumes        = [{ size = 1 }]
+}
+data "steady_quota" "two" {
+  region     = "RegionTwo"
+  depends_on = [steady_server.web]
+}
+"#;
+
+fn regions(cloud: &Cloud, kind: Kind) -> Vec<String> {
+    let mut regions = Vec::from_iter(cloud.made(kind).iter().map(|row| text(&row["sandbox"]["region"])));
+    regions.sort();
+    regions
+}
+
+#[test]
+fn one_provider_block_and_one_sign_in_serve_a_for_each_over_regions() {
+    let cloud = instant();
+    for workspace in [cloud.terraform(), cloud.tofu()] {
+        workspace.config(EVERYWHERE).apply();
+        for kind in [Kind::Server, Kind::Address, Kind::Volume, Kind::KeyPair] {
+            assert_eq!(regions(&cloud, kind), ["RegionOne", "RegionTwo"], "{kind:?}");
+        }
+        assert_eq!(workspace.attributes("data.steady_quota.two")["used"]["servers"], 1);
+        cloud.forget_requests();
+        workspace.assert_no_changes();
+        assert_eq!(cloud.requests("POST .*/auth/tokens").len(), 1);
+        workspace.destroy();
+        cloud.assert_nothing_is_left();
+    }
+}
+
+#[test]
+fn another_region_replaces_and_naming_the_same_one_does_not() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    terraform.config(&web("")).apply();
+    terraform.config(&web(r#"region = "RegionOne""#)).assert_no_changes();
+    terraform.config(&web(r#"region = "Region2""#)).plan_fails().points_at("region").says(&["RegionOne, RegionTwo"]);
+
+    terraform.config(&web(r#"region = "RegionTwo""#)).apply().says(&["1 added, 0 changed, 1 destroyed"]);
+    assert_eq!(regions(&cloud, Kind::Server), ["RegionTwo"]);
+    terraform.config(&web("")).plan_fails().says(&["RegionTwo", "RegionOne", "give the resource a `region`"]);
+    terraform.config("").apply();
+    cloud.assert_nothing_is_left();
+}
+
+#[test]
+fn a_region_that_is_known_only_at_apply_is_honoured() {
+    let cloud = instant();
+    let late = "resource \"terraform_data\" \"late\" { input = \"RegionTwo\" }\n";
+    cloud.terraform().config(&(web("region = terraform_data.late.output") + late)).apply();
+    assert_eq!(regions(&cloud, Kind::Server), ["RegionTwo"]);
+}
+
+#[test]
+fn orphans_imports_lists_and_actions_reach_another_region() {
+    let cloud = instant();
+    let (maker, heir, hcl) = (cloud.terraform(), cloud.terraform(), web(r#"region = "RegionTwo""#));
+    maker.config(&hcl).apply();
+    let id = maker.id("steady_server.web");
+    heir.write("empty.tfstate", "");
+    heir.steady(&["orphans", "--cloud", "sandbox", "--region", "RegionTwo", "empty.tfstate"])
+        .says(&[&format!("{id}@RegionTwo")]);
+
+    heir.config(&hcl).run(&["import", "steady_server.web", &id]).failed().says(&["ID@REGION"]);
+    heir.import("steady_server.web", &format!("{id}@RegionTwo"));
+    let query = "list \"steady_server\" \"all\" {\nprovider = steady\nconfig { region = \"RegionTwo\" }\n}";
+    heir.write("all.tfquery.hcl", query).run(&["query"]).succeeded().says(&[&id]);
+
+    let stop = "action \"steady_server_stop\" \"it\" {\nconfig {\nserver_id = steady_server.web.id\nregion = steady_server.web.region\n}\n}";
+    maker.config(&(hcl + stop)).run(&["apply", "-auto-approve", "-invoke=action.steady_server_stop.it"]).succeeded();
+    assert_eq!(list(&cloud.inventory()["servers"])[0]["status"], json!("SHUTOFF"));
+}
+
+mod any_cloud {
+    use super::*;
+
+    #[test]
+    fn a_block_may_name_the_providers_own_region() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let hcl = r#"data "steady_project" "me" {}
+            resource "steady_network" "it" {
+              name   = "${local.prefix}-it"
+              region = data.steady_project.me.region
+            }"#;
+        terraform.config(hcl).apply();
+        terraform.assert_no_changes();
+        assert_eq!(cloud.made(Kind::Network).len(), 1);
+    }
+}
