@@ -39,7 +39,7 @@ pub struct Attribute {
     pub follows: &'static [&'static str],
     /// Whether this is the provider's own record, which plans, data sources and reference pages leave out.
     pub bookkeeping: bool,
-    /// Whether the cloud never shows it, so that a data source has no such attribute.
+    /// Whether only its own resource can know it, so that a data source has no such attribute.
     pub unreadable: bool,
     pub sensitive: bool,
     pub write_only: bool,
@@ -114,7 +114,7 @@ impl Attribute {
         Self { follows, ..self }
     }
 
-    /// For a computed attribute. At the top level, every create and update plans it as null.
+    /// For a computed attribute at the top level. Every create and update plans it as null.
     pub fn bookkeeping(self) -> Self {
         Self { bookkeeping: true, ..self }
     }

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     engine::{Change, Dynamic, Model, Value},
     error::{Error, ErrorKind, Result},
+    openstack::Kind,
 };
 
 /// `config` is the configuration as it came, since a typed view blurs what is partly unknown.
@@ -33,7 +34,7 @@ pub(super) async fn plan<R: Migration>(
         return Err(Error::invalid(format!(
             "This resource is in region {region:?}, but the provider's region is {:?}. Check `cloud`, `region` and \
              OS_CLOUD. If that is right, give the resource a `region`: its own keeps it, and another replaces it.",
-            op.session().await?.region
+            op.providers_region_of(R::Object::LOCATION.service).await?
         )));
     }
     // The update that this plans deletes them.

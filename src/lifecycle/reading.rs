@@ -82,11 +82,12 @@ pub(super) async fn split_region<'a>(op: &Operation<'_>, identity: &'a Dynamic) 
 pub(super) async fn import<R: Resource>(op: &Operation<'_>, text: &str) -> Result<State<R::Model>> {
     let (noun, mut model) = (R::Object::LOCATION.noun, R::Model::default());
     let object = R::find_for_import(op, text.trim(), &mut model).await?;
-    let object = object.ok_or_else(|| {
-        Error::invalid(format!(
-            "There is no {noun} {text:?} in this project and region. `ID@REGION` names another region."
-        ))
-    })?;
+    let Some(object) = object else {
+        let region = op.region_of(R::Object::LOCATION.service).await?;
+        return Err(Error::invalid(format!(
+            "There is no {noun} {text:?} in this project, in region {region:?}. `ID@REGION` names another region."
+        )));
+    };
     require_own(op, &object).await?;
     if let Some(stamp) = object.stamp().filter(|stamp| R::SLOW.is_some() || stamp.part.is_some()) {
         let kinds: [&dyn Slow; 3] = [&ledger::Addresses, &ledger::Volumes, &ledger::Servers { force_delete: false }];

@@ -98,9 +98,16 @@ impl Link<'_> {
 
     /// The region that holds this service's objects.
     pub async fn region_of(&self, service: Service) -> Result<String> {
-        let (session, connection) = (self.session().await?, self.connection()?);
-        let chosen = connection.other_region.as_deref().or(connection.sign_in.settings.own_region_of(service.name()));
-        Ok(chosen.unwrap_or(&session.region).to_owned())
+        match &self.connection()?.other_region {
+            Some(region) => Ok(region.clone()),
+            None => self.providers_region_of(service).await,
+        }
+    }
+
+    /// The same for a block that names no region.
+    pub async fn providers_region_of(&self, service: Service) -> Result<String> {
+        let (session, settings) = (self.session().await?, &self.connection()?.sign_in.settings);
+        Ok(settings.own_region_of(service.name()).unwrap_or(&session.region).to_owned())
     }
 
     pub fn is_in_other_region(&self) -> bool {

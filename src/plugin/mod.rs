@@ -9,6 +9,8 @@ mod schemas;
 mod service;
 mod tls;
 
+pub use nested::without_types;
+
 use std::io::Write;
 
 use anyhow::{Context, ensure};

@@ -33,7 +33,7 @@ fn an_import_by_identity_checks_the_place_that_it_names() {
     let import = |identity: Value| {
         second.config(&format!("{spare}\nimport {{\nto = steady_address.spare\nidentity = {identity}\n}}"))
     };
-    import(json!({ "id": id, "region": "RegionTwo" })).plan_fails().says(&["RegionTwo", "RegionOne"]);
+    import(json!({ "id": id, "region": "RegionTwo" })).plan_fails().says(&["There is no address", "RegionTwo"]);
     import(json!({ "id": id })).apply().says(&["1 imported, 0 added, 0 changed"]);
     assert_eq!(identity(&second, "steady_address.spare"), whole);
 }

@@ -176,7 +176,7 @@ fn a_resource_lives_in_the_region_of_its_service_and_is_not_lost_when_that_chang
     terraform.assert_no_changes();
 
     terraform.env("OS_NETWORK_REGION_NAME", "RegionNine").plan_fails().says(&["RegionNine"]);
-    terraform.env("OS_NETWORK_REGION_NAME", "").plan_fails().says(&["RegionTwo", "The state is unchanged"]);
+    terraform.env("OS_NETWORK_REGION_NAME", "").plan_fails().says(&["RegionTwo", "RegionOne"]);
 }
 
 #[test]

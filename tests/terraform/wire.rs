@@ -54,8 +54,8 @@ fn terraform_and_tofu_show_a_diagnostic_from_every_call_about_a_provider_resourc
         terraform.provider(r#"cloud = "sandpit""#).plan_fails().says(&["sandpit"]);
         terraform.provider(r#"cloud = "sandbox""#).config(r#"resource "steady_volume" "v" { size = null }"#);
         validate().says(&["`size` is required"]);
-        terraform.config(r#"data "steady_address" "a" { region = "x" }"#);
-        validate().says(&["`region` is read-only"]);
+        terraform.config(r#"data "steady_address" "a" { project_id = "x" }"#);
+        validate().says(&["`project_id` is read-only"]);
         terraform.config(r#"data "steady_image" "i" { name = "no-image" }"#).plan_fails().says(&["no-image"]);
         terraform
             .config("resource \"steady_server\" \"s\" {\nname = \"s\"\nflavor = \"no-flavor\"\nimage = local.image\n}");

@@ -12,6 +12,7 @@ use uuid::Uuid;
 use crate::{
     engine::Dynamic,
     lifecycle::{Registered, Stamped},
+    plugin::without_types,
 };
 
 #[derive(Default)]
@@ -63,7 +64,7 @@ impl Held {
                 for Instance { schema_version, attributes } in resource.instances {
                     held.ids.extend(attributes.get("id").as_text().map(Into::into));
                     held.regions.extend(own.and(attributes.get("region").as_text()).map(Into::into));
-                    if let Some(holdings) = own.map(|own| (own.holds)(schema_version, attributes)) {
+                    if let Some(holdings) = own.map(|own| (own.holds)(schema_version, without_types(attributes))) {
                         held.ids.extend(holdings.ids);
                         held.pending_keys.extend(holdings.pending_key);
                     }

@@ -94,7 +94,10 @@ async fn keep_ips_if_respelled(op: &Operation<'_>, change: &mut Change<State<Por
         && planned.fixed_ips.is_value()
         && let Some(prior) = &change.prior
         && let Some(id) = prior.record.id::<Port>()
-        && op.of().get(&id).await?.is_some_and(|port| fixed_ips::describe(&planned.fixed_ips, &port.fixed_ips))
+        && let Some(port) = op.of().get(&id).await?
+        && fixed_ips::describe(&planned.fixed_ips, &port.fixed_ips)
+        // When the apply plans again, the delete of a subnet may have taken an IP.
+        && prior.model.all_fixed_ips.iter().flatten().all(|ip| port.ips().any(|held| held.to_string() == *ip))
     {
         planned.all_fixed_ips = prior.model.all_fixed_ips.clone();
     }

@@ -165,7 +165,8 @@ fn nics(saved: &[Dynamic]) -> Vec<Nic> {
 
 fn as_hcl(entry: &impl Model) -> String {
     let given = entry.entries().into_iter().filter_map(|(name, value)| {
-        Some(format!("{name} = {}", serde_json::to_string(&value).ok().filter(|_| !value.is_null())?))
+        let shown = value.as_number().filter(|_| value.as_text().is_none()).map(|number| number.to_string());
+        Some(format!("{name} = {}", shown.or_else(|| serde_json::to_string(&value).ok()).filter(|_| !value.is_null())?))
     });
     format!("{{ {} }}", Vec::from_iter(given).join(", "))
 }

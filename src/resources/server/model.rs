@@ -212,8 +212,8 @@ model! {
         /// The device that Nova asked for, such as `/dev/vdb`. The guest may choose another, so mount by label or id.
         /// Null while someone has detached the volume.
         device: String = computed(),
-        /// Its name in the ledger, which ends its stamp. Null for a volume that was given by `id`.
-        entry: String = computed().bookkeeping(),
+        /// The word that ends its stamp. Null for a volume that was given by `id`.
+        entry: String = computed().unreadable(),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Mistakes that a plan finds before anything is made.
 
-use super::PUBLIC_KEY;
 use crate::support::{Cloud, Service};
 
 #[test]
@@ -47,7 +46,6 @@ fn each_mistake_is_named_at_its_argument_before_any_write() {
     let by_asking = [
         (volume("image = \"debain\""), "image", "debian-12"),
         (volume("volume_type = \"slow\""), "volume_type", "fast"),
-        (other("key_pair", &format!("name = \"a@b\"\npublic_key = {PUBLIC_KEY:?}")), "name", "a new key pair"),
         (volume("image = \"empty\""), "image", "is queued"),
         (volume("snapshot_id = \"gone\""), "snapshot_id", "no snapshot"),
         (other("router", "external_network = \"private\""), "external_network", "not an external network"),

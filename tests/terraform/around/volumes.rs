@@ -91,7 +91,7 @@ fn renaming_a_type_in_the_cloud_changes_no_volume_and_replaces_no_server() {
     let server = SERVER.replace("# server", "boot_volume = { size = 1, type = \"fast\" }");
     terraform.config(&(server + &typed("fast"))).apply();
     let renamed = json!({
-        "/volume/volume_type": "quick", "/volumes/*/volume_type": "quick", "/volume_types/1/name": "quick",
+        "/volume/volume_type": "quick", "/volumes/*/volume_type": "quick", "/volume_types/2/name": "quick",
     });
     cloud.fault(json!({ "method": "GET", "path": "^/volume/", "times": 0, "edit": { "set": renamed } }));
     terraform.assert_no_changes();

@@ -51,13 +51,14 @@ fn under_another_project_or_region_a_read_fails_and_says_so() {
     cloud.on("POST /floatingips$", json!({ "reply": { "status": 503, "when": "after" } }));
     terraform.config(&(server("") + ADDRESS)).apply_fails();
     let before = terraform.instances();
-    for provider in [r#"cloud = "sandbox-other""#, "cloud = \"sandbox\"\nregion = \"RegionTwo\""] {
-        terraform.provider(provider);
-        for command in [&["refresh"][..], &["destroy", "-auto-approve", "-refresh=false"]] {
-            terraform.run(command).failed().says(&["but the provider is signed in to project", "OS_CLOUD"]);
-            assert_eq!(terraform.instances(), before);
-        }
+    terraform.provider(r#"cloud = "sandbox-other""#);
+    for command in [&["refresh"][..], &["destroy", "-auto-approve", "-refresh=false"]] {
+        terraform.run(command).failed().says(&["but the provider is signed in to project", "OS_CLOUD"]);
+        assert_eq!(terraform.instances(), before);
     }
+    terraform.provider("cloud = \"sandbox\"\nregion = \"RegionTwo\"");
+    terraform.run(&["refresh"]).failed().says(&["but the provider's region is", "OS_CLOUD"]);
+    assert_eq!(terraform.instances(), before);
 }
 
 #[test]

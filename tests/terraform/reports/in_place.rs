@@ -7,9 +7,7 @@ use std::path::Path;
 use super::*;
 
 /// Arguments of which the cloud holds nothing that could change.
-const NOT_IN_THE_CLOUD: [&str; 4] = [
-    // It only says where a new key comes from.
-    "key_pair.generate",
+const NOT_IN_THE_CLOUD: [&str; 3] = [
     // Only a delete looks at it.
     "server.force_delete",
     // Only a create sends it.

@@ -54,7 +54,14 @@ impl Fixture<'_> {
 fn a_state_of_every_resource_plans_nothing_keeps_its_values_and_destroys_to_nothing() {
     with_both_clis("every_resource", |fixture| {
         let before = fixture.workspace.instances();
-        fixture.workspace.run(&["plan", "-detailed-exitcode", "-refresh=false"]).succeeded();
+        // Until a refresh, Terraform takes a key pair's null `private_key` for a value that has become sensitive.
+        let unrefreshed = fixture.workspace.run(&["plan", "-json", "-refresh=false"]).succeeded();
+        for event in unrefreshed.events("planned_change") {
+            assert_eq!(
+                [&event["change"]["action"], &event["change"]["resource"]["resource_type"]],
+                ["update", "steady_key_pair"]
+            );
+        }
         fixture.workspace.apply().says(&["0 added, 0 changed, 0 destroyed"]);
         fixture.assert_nothing_was_written();
 
