@@ -14,10 +14,14 @@ mod schema;
 mod tests;
 mod validate;
 
-use std::{collections::BTreeMap, sync::OnceLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, OnceLock},
+};
 
 use tokio_util::sync::CancellationToken;
 
+use crate::Locked;
 pub use diagnostics::Diagnostics;
 pub use dynamic::Dynamic;
 #[cfg(test)]
@@ -38,13 +42,15 @@ pub struct Engine<P: Provider> {
     pub registry: Registry<P::Context>,
     pub signals: Signals,
     context: OnceLock<P::Context>,
+    /// The type of each ephemeral resource that is open, and what to close it with.
+    open: Mutex<Vec<(String, Vec<u8>)>>,
 }
 
 impl<P: Provider> Default for Engine<P> {
     fn default() -> Self {
         let abandoned = CancellationToken::new();
         let signals = Signals { stop: abandoned.child_token(), abandoned };
-        Self { registry: P::registry(), signals, context: OnceLock::new() }
+        Self { registry: P::registry(), signals, context: OnceLock::new(), open: Mutex::default() }
     }
 }
 
@@ -165,8 +171,12 @@ impl<P: Provider> Engine<P> {
         }
         // Terraform plans a replacement's create with no prior state, but with the private data of the plan before.
         if let (Dynamic::Null, Some(veto)) = (prior, &private.replacement_veto) {
-            diagnostics.root_error("This replacement would lose data", veto);
+            let way_past = "If this stops a destroy, `terraform destroy -refresh=false` skips the check.";
+            diagnostics.root_error("This replacement would lose data", format!("{veto}\n\n{way_past}"));
             return None;
+        }
+        if let (Dynamic::Null, Some(cost)) = (prior, &private.replacement_warning) {
+            diagnostics.root_warning("This replacement loses data", cost);
         }
         // Values that were unknown during validation may be known by now.
         let config = self.validate_resource(name, schema.without_read_only(config), has_write_only, diagnostics)?;
@@ -249,14 +259,25 @@ impl<P: Provider> Engine<P> {
         let mut opened = handler.open(self.context(diagnostics)?, config, diagnostics).await?;
         let shown = schema.conform(opened.clone());
         schema.attributes.iter().filter(|each| each.sensitive).for_each(|each| drop(opened.take(each.name)));
-        Some((shown, serde_json::to_vec(&opened).unwrap_or_default()))
+        let private = serde_json::to_vec(&opened).unwrap_or_default();
+        self.open.locked().push((name.to_owned(), private.clone()));
+        Some((shown, private))
     }
 
     pub async fn close(&self, name: &str, private: &[u8], diagnostics: &mut Diagnostics) -> Option<()> {
         let (ephemeral, opened) =
             (entry(&self.registry.ephemerals, name, diagnostics)?, serde_json::from_slice(private));
         ephemeral.handler.close(self.context(diagnostics)?, &opened.ok()?, diagnostics).await;
+        self.open.locked().retain(|(_, other)| other != private || !diagnostics.errors.is_empty());
         Some(())
+    }
+
+    /// Terraform closes nothing after a run that has failed or was interrupted.
+    pub async fn close_the_rest(&self) {
+        let rest = self.open.locked().clone();
+        let close =
+            async |(name, private): (String, Vec<u8>)| self.close(&name, &private, &mut Diagnostics::default()).await;
+        futures::future::join_all(rest.into_iter().map(close)).await;
     }
 
     pub fn validate_list(&self, name: &str, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<()> {

@@ -70,6 +70,10 @@ impl Amounts {
         self.0.get(name).copied().unwrap_or_default()
     }
 
+    pub fn given_back(&self) -> Self {
+        Self(self.0.iter().map(|(name, amount)| (*name, *amount.min(&0))).collect())
+    }
+
     pub fn add(&mut self, other: &Self, sign: i64) {
         other.0.iter().for_each(|(name, amount)| *self.0.entry(name).or_default() += sign * amount);
     }
@@ -79,6 +83,8 @@ impl Amounts {
 pub(super) struct Books {
     /// What each resource has now, until the plan is known to free it.
     pub held: HashMap<String, Needs>,
+    /// The keys of those whose delete has been planned.
+    pub dropped: HashSet<String>,
     /// What each update adds to `total`.
     pub updates: HashMap<String, Amounts>,
     /// What the plan takes so far, less what it frees.
@@ -104,6 +110,12 @@ impl Budget {
         if needs != Needs::default() {
             self.books.locked().held.insert(key.to_owned(), needs);
         }
+    }
+
+    /// With no refresh, nothing else tells of a resource that has left the configuration.
+    pub(super) fn note_dropped(&self, key: &str, needs: Needs) {
+        self.note_held(key, needs);
+        self.books.locked().dropped.insert(key.to_owned());
     }
 
     /// An apply plans each change again, when the quotas' use has begun to include the plan.

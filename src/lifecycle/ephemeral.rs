@@ -60,8 +60,8 @@ impl<R: Ephemeral> engine::Ephemeral<Context> for Opener<R> {
     }
 
     async fn close(&self, context: &Context, opened: &Dynamic, diagnostics: &mut Diagnostics) {
-        let op = context.reading(R::Object::LOCATION.service, opened).await.outlasting_outages();
-        let op = op.afterwards(CLOSING_TIME, &CancellationToken::new());
+        let op = context.operation(CLOSING_TIME, None).afterwards(CLOSING_TIME, &CancellationToken::new());
+        let op = context.in_region(op, R::Object::LOCATION.service, opened.get("region")).await.outlasting_outages();
         if let Err(error) = applying::delete::<R>(&op, &mut State::from_object(opened)).await {
             let error = error.note("`terraform-provider-steady orphans` lists what is left.");
             report(error, &format!("deleting an ephemeral {}", R::Object::LOCATION.noun), diagnostics);

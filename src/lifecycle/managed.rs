@@ -73,7 +73,7 @@ impl<R: Resource> Managed<R> {
     fn conclude(op: &Operation<'_>, outcome: Result<()>, verb: &str, object: &Dynamic, diagnostics: &mut Diagnostics) {
         op.report_warnings(diagnostics);
         if let Err(error) = outcome {
-            report(error, &Self::doing(verb, object), diagnostics);
+            report(op.suspect_region(error), &Self::doing(verb, object), diagnostics);
         }
     }
 
@@ -104,9 +104,13 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
     /// Terraform plans a whole destroy, and the delete of a deposed object, in a run that refreshes nothing.
     async fn plan_removal(&self, context: &Context, prior: &Dynamic) -> Option<Removal> {
         let id = prior.get("id").as_text()?;
-        context.runs().iter().any(|run| run.has_refreshed(&R::key_in_run(id))).then_some(())?;
-        let op = Self::operation(context, [prior; 2], "read", READ_TIME).await;
-        let users = R::users_in_state(&op, &Id::new(id), &Model::from_object(prior)).await;
+        let (op, key) = (Self::operation(context, [prior; 2], "read", READ_TIME).await, R::key_in_run(id));
+        let model = Model::from_object(prior);
+        if !op.run.has_refreshed(&key) {
+            op.run.budget.note_dropped(&key, R::needs(&model));
+            return None;
+        }
+        let users = R::users_in_state(&op, &Id::new(id), &model).await;
         // Without them the delete only takes more care.
         Some(Removal::Dropped(users.unwrap_or_default()))
     }

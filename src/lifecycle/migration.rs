@@ -86,7 +86,8 @@ pub(super) fn guard<R: Migration>(change: &mut Change<State<R::Model>>) -> Resul
         .at(name));
     }
     let Some(&name) = change.replacing.first() else { return Ok(()) };
-    let held = quote(held.get(name));
+    let is_secret = R::Model::attributes().iter().any(|each| each.name == name && each.sensitive);
+    let held = if is_secret { String::new() } else { quote(held.get(name)) };
     let names = Vec::from_iter(change.replacing.iter().copied()).join("`, `");
     Err(Error::invalid(format!(
         "`{names}` would replace this resource, which a move never does.{held} \

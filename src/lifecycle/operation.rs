@@ -43,6 +43,7 @@ pub struct Operation<'a> {
     pub removal: Option<Removal>,
     pub unfinished: &'a Unfinished,
     pub(super) signals: &'a Signals,
+    other_regions: &'a Mutex<HashMap<String, &'static Region>>,
     warnings: Arc<Mutex<Vec<(String, String)>>>,
 }
 
@@ -65,6 +66,7 @@ impl Context {
             removal: None,
             unfinished: &self.home.unfinished,
             signals: &self.signals,
+            other_regions: &self.other_regions,
             warnings: Arc::default(),
         }
     }
@@ -98,10 +100,6 @@ impl Context {
     /// A read's operation, in the region that `config` names.
     pub async fn reading(&self, service: Service, config: &Dynamic) -> Operation<'_> {
         self.in_region(self.operation(READ_TIME, None), service, config.get("region")).await
-    }
-
-    pub(super) fn runs(&self) -> Vec<&Run> {
-        self.other_regions.locked().values().map(|region| &region.run).chain([&self.home.run]).collect()
     }
 }
 
@@ -145,6 +143,15 @@ impl Operation<'_> {
             );
         }
         Ok(())
+    }
+
+    /// Adds that what was not found may be in the region of the blocks around.
+    pub(super) fn suspect_region(&self, error: Error) -> Error {
+        let is_missing = error.kind == ErrorKind::NoSuchName || error.status() == Some(404);
+        if !is_missing || self.other_regions.locked().is_empty() {
+            return error;
+        }
+        error.note("This configuration spans regions. Check `region` here and on what this refers to: left out, it is the provider's.")
     }
 
     pub fn warn(&self, summary: impl Into<String>, detail: impl Into<String>) {

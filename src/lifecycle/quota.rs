@@ -86,7 +86,11 @@ impl Demand {
         taken.add(&freed_amounts(op, &before).await, -1);
         budget.books.locked().total.add(&taken, 1);
         match kind {
-            Kind::Update(key) => drop(budget.books.locked().updates.insert(key, taken)),
+            Kind::Update(key) => {
+                let mut books = budget.books.locked();
+                books.replacements.add(&taken.given_back(), 1);
+                books.updates.insert(key, taken);
+            }
             Kind::Replace(key) => {
                 budget.books.locked().replacements.add(&taken, 1);
                 credit(op, &key).await;
@@ -125,7 +129,10 @@ async fn credit(op: &Operation<'_>, key: &str) {
     books.total.add(&freed, -1);
     books.replacements.add(&freed, -1);
     // `-replace` comes after a plan of an update.
-    books.updates.remove(key).inspect(|update| books.total.add(update, -1));
+    if let Some(update) = books.updates.remove(key) {
+        books.total.add(&update, -1);
+        books.replacements.add(&update.given_back(), -1);
+    }
 }
 
 /// Waits for the rest of the plan, and books all that it destroys.
@@ -137,7 +144,8 @@ async fn credit_all(op: &Operation<'_>) {
             op.run.wait_until_quiet(QUIET_TIME).await;
             let held = Vec::from_iter(op.run.budget.books.locked().held.keys().cloned());
             for key in held {
-                if op.run.fate(&key).await == Some(Fate::Goes) {
+                let is_dropped = op.run.budget.books.locked().dropped.contains(&key);
+                if is_dropped || op.run.fate(&key).await == Some(Fate::Goes) {
                     credit(op, &key).await;
                 }
             }
@@ -171,7 +179,7 @@ async fn refuse_if_it_cannot_fit(op: &Operation<'_>, own: &Amounts) -> Result<()
         lines if lines.is_empty() => Ok(()),
         lines => Err(Error::invalid(format!(
             "This replacement does not fit the project's quota, even after the old object has gone.\n\n{lines}\n\n\
-             Free some of it, or have the quota raised. Nothing has been changed."
+             Free some of it in an earlier apply, or have the quota raised."
         ))),
     }
 }

@@ -57,7 +57,7 @@ pub(super) async fn read<R: Resource>(op: &Operation<'_>, state: &mut State<R::M
                     slot.hold(None);
                 }
             }
-            if may_be_unseen { Ok(()) } else { R::update_model_without_object(op, &mut state.model).await }
+            if may_be_unseen { Ok(()) } else { R::update_model_without_object(op, state).await }
         }
     }
 }

@@ -93,7 +93,7 @@ pub trait Resource: Sized + Send + Sync + 'static {
     async fn update_model(op: &Operation<'_>, object: Self::Object, state: &mut State<Self::Model>) -> Result<()>;
 
     /// The same for a resource that stays in the state for its companions alone.
-    async fn update_model_without_object(_op: &Operation<'_>, _model: &mut Self::Model) -> Result<()> {
+    async fn update_model_without_object(_op: &Operation<'_>, _state: &mut State<Self::Model>) -> Result<()> {
         Ok(())
     }
 

@@ -11,7 +11,7 @@ mod tls;
 
 pub use nested::without_types;
 
-use std::io::Write;
+use std::{io::Write, sync::Arc};
 
 use anyhow::{Context, ensure};
 use base64::{Engine as _, prelude::BASE64_STANDARD_NO_PAD};
@@ -58,12 +58,13 @@ pub async fn serve<P: Provider>() -> anyhow::Result<()> {
     let certificate = BASE64_STANDARD_NO_PAD.encode(certificate);
     writeln!(std::io::stdout(), "1|{PROTOCOL}|{}|grpc|{certificate}", listener.announcement()?)?;
 
-    let engine = Engine::<P>::default();
+    let engine = Arc::new(Engine::<P>::default());
     let abandoned = engine.signals.abandoned.clone();
     let applies = Applies::new(abandoned.clone());
     let server = tonic::transport::Server::builder()
         .add_service(
-            ProviderServer::new(Service::new(engine, applies.clone())).max_decoding_message_size(LARGEST_MESSAGE),
+            ProviderServer::new(Service::new(engine.clone(), applies.clone()))
+                .max_decoding_message_size(LARGEST_MESSAGE),
         )
         .add_service(GrpcControllerServer::new(Controller(abandoned.clone())))
         .serve_with_incoming(listener.verified_connections(acceptor));
@@ -72,7 +73,7 @@ pub async fn serve<P: Provider>() -> anyhow::Result<()> {
         () = abandoned.cancelled() => Ok(()),
         () = listener::orphaned() => Ok(()),
     };
-    applies.abandon().await;
+    tokio::join!(applies.abandon(), engine.close_the_rest());
     Ok(ended?)
 }
 

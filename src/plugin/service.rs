@@ -31,8 +31,8 @@ pub struct Service<P: Provider> {
 }
 
 impl<P: Provider> Service<P> {
-    pub fn new(engine: Engine<P>, applies: Applies) -> Self {
-        Self { engine: Arc::new(engine), applies }
+    pub fn new(engine: Arc<Engine<P>>, applies: Applies) -> Self {
+        Self { engine, applies }
     }
 
     fn schema(&self, type_name: &str) -> Option<&Schema> {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Cli, Cloud, Kind, Workspace, text};
+use crate::support::{Cli, Cloud, Kind, Workspace, eventually, text};
 
 const IT: &str = "steady_application_credential.it";
 const SECRET: &str = "correct-horse-battery-staple";
@@ -68,6 +68,23 @@ fn an_ephemeral_one_whose_create_is_in_doubt_is_not_left_behind() {
     let terraform = cloud.terraform();
     terraform.config(&(credential("ephemeral", "") + &used(&cloud, &format!("ephemeral.{IT}")))).run(&["plan"]);
     assert_eq!(cloud.requests("DELETE .*/application_credentials/").len(), 1);
+    cloud.assert_nothing_is_left();
+}
+
+#[test]
+fn an_ephemeral_one_is_deleted_after_ctrl_c_and_after_a_plan_that_fails() {
+    let cloud = Cloud::stock();
+    cloud.on("GET /flavors", json!({ "hang": "before" }));
+    let terraform = cloud.terraform();
+    let slow = "data \"steady_flavor\" \"it\" {\nprovider = steady.app\nname = local.flavor\n}";
+    terraform.config(&(credential("ephemeral", "") + &used(&cloud, &format!("ephemeral.{IT}")) + slow));
+    let mut run = terraform.spawn(&["plan"]);
+    eventually("the lookup hangs", || !cloud.requests("GET .*/flavors").is_empty());
+    run.signal("INT");
+    eventually("the run has ended", || run.has_ended());
+    cloud.assert_nothing_is_left();
+
+    terraform.config(&terraform.read("main.tf").replace("local.flavor", "\"nope\"")).plan_fails().says(&["nope"]);
     cloud.assert_nothing_is_left();
 }
 

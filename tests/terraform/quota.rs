@@ -72,10 +72,20 @@ fn a_replacement_that_cannot_fit_is_refused_while_the_old_server_stands() {
     ]);
     assert_eq!(cloud.made(Kind::Server).len(), 2);
     assert_eq!(warnings(&terraform, &bigger), [""; 0]);
+    terraform.run(&["plan", "-refresh=false"]).succeeded();
 
     // The old boot volume stays, so it frees nothing.
     cloud.set(json!({ "quotas": { "gigabytes": 7 } }));
     terraform.plan_fails().says(&["gigabytes: the limit is 7, the project uses 4"]);
+}
+
+#[test]
+fn a_server_that_shrinks_in_place_makes_room_for_a_replacement() {
+    let cloud = instant();
+    let (terraform, medium) = (cloud.terraform(), "flavor = \"m1.medium\"");
+    terraform.config(&(web("") + &server("other", medium))).apply();
+    cloud.set(json!({ "quotas": { "cores": 3 } }));
+    assert_eq!(warnings(&terraform, &(web(&format!("{medium}\nuser_data = \"new\"")) + &server("other", ""))), [""; 0]);
 }
 
 #[test]

@@ -76,6 +76,22 @@ fn another_region_replaces_and_naming_the_same_one_does_not() {
 }
 
 #[test]
+fn a_forgotten_region_is_pointed_out_and_a_key_pair_does_not_move_onto_its_namesake() {
+    let cloud = instant();
+    let key = |region: &str| {
+        format!("resource \"steady_key_pair\" \"it\" {{\nname = \"it\"\ngenerate = true\n{region}\n}}\n")
+    };
+    let (terraform, two) = (cloud.terraform(), r#"region = "RegionTwo""#);
+    terraform
+        .config(&(key("") + &web(&format!("{two}\nkey_pair = steady_key_pair.it.name"))))
+        .plan_fails()
+        .says(&["spans regions"]);
+    terraform.config(&key("")).apply();
+    cloud.terraform().config(&key(two)).apply();
+    terraform.config(&key(two)).plan_fails().says(&["There is a key pair \"it\" already"]);
+}
+
+#[test]
 fn a_region_that_is_known_only_at_apply_is_honoured() {
     let cloud = instant();
     let late = "resource \"terraform_data\" \"late\" { input = \"RegionTwo\" }\n";

@@ -92,7 +92,7 @@ impl Resource for ApplicationCredentialResource {
         let created = lifecycle::create::<Self>(op, state, call).await.map_err(|error| match error.status() {
             Some(409) => error.note(
                 "Steady does not take over an existing credential, whose secret it cannot know. Delete that one, or \
-                 choose another name. With `create_before_destroy`, the new credential needs a new name.",
+                 choose a name that no other has, also while `create_before_destroy` or another run keeps one.",
             ),
             Some(403) => {
                 error.note("A sign-in by application credential can make another only if it is `unrestricted`.")

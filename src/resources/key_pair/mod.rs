@@ -81,6 +81,10 @@ impl Resource for KeyPairResource {
         if generates && change.prior.iter().any(|prior| prior.model.private_key.is_null()) {
             change.replacing.insert("generate");
         }
+        if change.prior.iter().any(|prior| prior.model.private_key.is_value()) {
+            let cost = "The state loses the old `private_key`, and servers that were made with it trust no other.";
+            change.replacement_warning = Some(cost.into());
+        }
         if change.prior.is_none() {
             change.planned.model.private_key = if generates { Value::Unknown } else { Value::Null };
             // Were it unknown, a new key under the same name would seem to replace the servers that refer to it.
@@ -103,7 +107,8 @@ impl Resource for KeyPairResource {
         match &change.prior {
             Some(prior) if !change.replacing.is_empty() => require_owner::<KeyPair>(op, &prior.model.user_id).await,
             None if let (Some(replaced), Value::Value(name)) = (&change.replaced_id, &change.planned.model.name)
-                && replaced != name
+                // A key pair of the same name in another region is not the one that goes.
+                && (replaced != name || op.run.fate_so_far(name).is_none())
                 && op.key_pairs().get(&Id::new(name)).await?.is_some()
                 && op.run.fate(name).await != Some(Fate::Goes) =>
             {

@@ -13,12 +13,11 @@ use crate::{
     engine::{Change, Value, computed, model, optional, required, rules},
     error::{Error, Result},
     lifecycle::{
-        self, Displaced, Fate, Filter, Needs, Operation, Recognition, Resource, State, known, require_for_replacement,
+        self, Displaced, Fate, Filter, Operation, Recognition, Resource, State, known, require_for_replacement,
     },
     openstack::{
         Id, Kind,
         neutron::{Port, Router, RouterInterface, Subnet},
-        quota::Quota,
         stamp::Stamp,
     },
 };
@@ -54,10 +53,6 @@ impl Resource for RouterInterfaceResource {
     const RECOGNITION: Recognition = Recognition::NaturalKey;
     type Model = RouterInterfaceModel;
     type Object = RouterInterface;
-
-    fn needs(model: &Self::Model) -> Needs {
-        Needs::default().and(Quota::PORTS, model.port_id.is_null())
-    }
 
     fn filters() -> Vec<Filter<RouterInterface>> {
         let router = |interface: &RouterInterface| Some(interface.router_id());

@@ -44,7 +44,7 @@ pub async fn note_volumes_never_used(
     id: &Id<Server>,
     State { model, ledger, .. }: &mut ServerState,
 ) -> Result<()> {
-    ledger.unused.clear();
+    ledger.unused.retain(|entry| data_volumes::is_added_later(entry));
     let is_root_given = !boot_volume::is_own(model);
     let kept =
         all(model).into_iter().filter(|each| each.outlives && !(is_root_given && each.entry == boot_volume::ENTRY));

@@ -36,7 +36,7 @@ pub async fn check(op: &Operation<'_>, change: &Change<ServerState>) -> Result<(
         _ => Ok(()),
     };
     let (flavor, image) = (flavor.map_err(|error| error.at("flavor")), image.map_err(|error| error.at("image")));
-    Error::all([flavor.map(drop), image.map(drop), origins, metadata, fit])
+    Error::all([flavor.map(drop), image.map(drop), origins, metadata, fit, local_disks::check_count(op, change)])
 }
 
 /// What only a new server needs. One that exists stays, even if these are gone or hidden from this user.

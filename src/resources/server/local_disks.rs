@@ -6,8 +6,12 @@ use super::model::{ServerModel, ServerState};
 use crate::{
     engine::Change,
     error::{Error, Result},
+    lifecycle::Operation,
     openstack::{nova::Flavor, without_nulls},
 };
+
+/// Nova's default, which counts the root disk too.
+const USUAL_LIMIT: usize = 3;
 
 pub fn plan(change: &mut Change<ServerState>) {
     let Some(prior) = change.prior.as_ref().map(|prior| &prior.model) else { return };
@@ -21,6 +25,26 @@ pub fn plan(change: &mut Change<ServerState>) {
     if is_imported && prior.swap_size.is_null() {
         change.replacing.remove("swap_size");
     }
+}
+
+/// An operator can allow more, so it is an error only where a server is at stake that does not show that.
+pub fn check_count(op: &Operation<'_>, change: &Change<ServerState>) -> Result<()> {
+    let count = |model: &ServerModel| mappings(model).len() + usize::from(model.boot_volume.is_null());
+    let (wanted, held) = (count(&change.planned.model), change.prior.as_ref().map(|prior| count(&prior.model)));
+    let message = format!(
+        "The server would have {wanted} disks on its host, with its root and swap disks, and Nova's default limit is {USUAL_LIMIT}."
+    );
+    match held {
+        _ if wanted <= USUAL_LIMIT => {}
+        None => op.warn("Most clouds refuse so many local disks", message),
+        Some(held) if held <= USUAL_LIMIT && !change.replacing.is_empty() => {
+            return Err(Error::invalid(message)
+                .note("If this cloud allows more, destroy the server first.")
+                .at("scratch_disks"));
+        }
+        Some(_) => {}
+    }
+    Ok(())
 }
 
 pub fn check_fit(planned: &ServerModel, flavor: &Flavor) -> Result<()> {

@@ -90,9 +90,12 @@ impl Resource for ServerResource {
         read::update_model(op, &server, state).await
     }
 
-    async fn update_model_without_object(op: &Operation<'_>, model: &mut ServerModel) -> Result<()> {
-        model.status = model.status.take().map(|_| DELETED.to_string());
-        public_address::find(op, model).await.map(drop)
+    async fn update_model_without_object(op: &Operation<'_>, state: &mut ServerState) -> Result<()> {
+        if state.model.status.is_value() {
+            state.model.status = DELETED.to_string().into();
+            data_volumes::spare_survivors(op, state).await?;
+        }
+        public_address::find(op, &mut state.model).await.map(drop)
     }
 
     /// Here `public_ip` is any address on the first interface, owned or not.

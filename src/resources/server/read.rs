@@ -20,7 +20,7 @@ pub async fn update_model(op: &Operation<'_>, server: &Server, state: &mut Serve
     let known_ports = interfaces::port_ids(&state.model);
     let (ports, address) =
         tokio::try_join!(op.ports().of_device(&server.id, &known_ports), public_address::find(op, &mut state.model))?;
-    state.ledger.unused.clear();
+    state.ledger.unused.retain(|entry| data_volumes::is_added_later(entry));
     boot_volume::update_model(op, server, is_import, state).await?;
     data_volumes::update_model(op, server, is_import, state).await?;
     let model = &mut state.model;

@@ -67,7 +67,15 @@ pub fn cloud_and_states_agree(inventory: &Value, holders: &[Holder], diagnostics
         let is_empty = |group: &Value| group["id"] == *id && list(&group["members"]).is_empty();
         kind == "server_groups" && diagnostics.contains(id) && list(&inventory[kind]).iter().any(is_empty)
     };
-    let orphans = live.difference(&held).filter(|object| !is_named_group(object));
+    // No state can hold an ephemeral credential whose delete has failed. It expires.
+    let is_reported_ephemeral = |(kind, id): &&Object| {
+        let expires = |row: &Value| row["id"] == *id && row["expires_at"].is_string();
+        diagnostics.contains("deleting an ephemeral") && list(&inventory[kind]).iter().any(expires)
+    };
+    let is_excused = |object: &&Object| {
+        is_named_group(object) || (object.0 == "application_credentials" && is_reported_ephemeral(object))
+    };
+    let orphans = live.difference(&held).filter(|object| !is_excused(object));
     none_of("An object is in no state", orphans.map(describe))?;
     none_of("A state holds what the cloud does not", held.difference(&live).map(describe))?;
     // A server's interface may be a port that is a resource too.
@@ -167,6 +175,7 @@ fn held_by(resource: &str, attributes: &Value) -> Vec<Object> {
         }
         "volume_attachment" => vec![object("attachments", &format!("{}/{id}", text(&attributes["server_id"])))],
         "address" => vec![object("floatingips", id)],
+        "data" => Vec::new(),
         // The inventory cannot tell it from an address's own target, so the plan judges it.
         "address_association" => Vec::new(),
         "key_pair" => vec![object("keypairs", id)],

@@ -39,6 +39,66 @@ fn an_edit_that_could_cost_the_wrong_volume_is_refused() {
 }
 
 #[test]
+fn a_volume_that_was_to_be_kept_is_not_lost_through_another_edit_beside_it() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    let volumes = |entries: &str, more: &str| web(&format!("volumes = [{entries}]\n{more}"));
+    let (kept, plain) =
+        (r#"{ name = "archive", size = 5, delete_on_termination = false }"#, r#"{ name = "a", size = 2 }"#);
+    terraform.config(&volumes(&format!("{kept}, {plain}"), "")).apply();
+    for other in [r#"{ name = "tmp", size = 9 }"#, "{ size = 9 }"] {
+        terraform.config(&volumes(&format!("{other}, {plain}"), "")).plan_fails().says(&["No entry fits"]);
+    }
+    let smaller_and_kept = format!(r#"{kept}, {{ name = "a", size = 1, delete_on_termination = false }}"#);
+    terraform.config(&volumes(&smaller_and_kept, "user_data = \"new\"")).plan_fails().says(&["by itself first"]);
+
+    let late = "resource \"terraform_data\" \"late\" { input = [] }";
+    terraform.config(&(web("volumes = terraform_data.late.output") + late));
+    terraform.run(&["plan"]).succeeded().says(&["may delete data volumes"]);
+    terraform.config(&volumes(&format!("{kept}, {plain}"), "region = \"RegionTwo\""));
+    let cost = ["deleted with the server: volume \"a\" of 2 GiB"];
+    terraform.run(&["plan"]).succeeded().says(&cost);
+    terraform.config(&volumes(&format!("{kept}, {plain}"), "")).run(&["plan", &format!("-replace={WEB}")]).says(&cost);
+}
+
+#[test]
+fn an_entry_for_a_volume_that_is_attached_already_protects_it() {
+    let cloud = instant();
+    let (terraform, heir) = (cloud.terraform(), cloud.terraform());
+    let volume = cloud.add_bootable_volume("data");
+    terraform.config(&web(&format!("volumes = [{{ id = {volume:?}, delete_on_termination = true }}]"))).apply();
+    heir.config(&web(&format!("volumes = [{{ id = {volume:?} }}]"))).import(WEB, &terraform.server_id("web"));
+    heir.apply();
+    heir.destroy();
+    assert_eq!(cloud.ids(Kind::Volume), [volume]);
+}
+
+#[test]
+fn an_added_volume_that_cinder_fails_to_make_is_deleted_and_made_anew() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    terraform.config(&web("")).apply();
+    cloud.on("GET /volumes/[0-9a-f-]+$", json!({ "times": 2, "edit": { "set": { "/volume/status": "error" } } }));
+    terraform.config(&web("volumes = [{ size = 1 }]")).apply_fails();
+    assert_eq!(cloud.made(Kind::Volume).len(), 0);
+    terraform.apply();
+    assert_eq!(attached(&cloud, &terraform.server_id("web")).len(), 1);
+}
+
+#[test]
+fn a_volume_that_someone_saved_from_a_server_and_then_deleted_the_server_stays() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    terraform.config(&web("volumes = [{ size = 1 }]")).apply();
+    let (server, saved) = (terraform.server_id("web"), cloud.ids(Kind::Volume));
+    cloud.api.delete(Service::Compute, &format!("/servers/{server}/os-volume_attachments/{}", saved[0]));
+    cloud.remove(Kind::Server, &server);
+    terraform.apply().says(&["has outlived its server", &saved[0]]);
+    terraform.destroy();
+    assert_eq!(cloud.ids(Kind::Volume), saved);
+}
+
+#[test]
 fn a_failed_build_leaves_no_volume_behind_even_one_that_was_to_be_kept() {
     let cloud = instant();
     cloud.on("POST /servers$", json!({ "server": "fail_build" }));
@@ -90,7 +150,6 @@ fn on_an_old_nova_a_volume_that_was_added_later_still_goes_with_the_server() {
 
 mod any_cloud {
     use super::*;
-    use crate::support::Operator;
 
     #[test]
     fn volumes_are_there_at_boot_and_are_added_grown_removed_imported_and_destroyed() {
@@ -145,12 +204,9 @@ mod any_cloud {
 
     #[test]
     fn two_servers_share_a_multi_attach_volume_and_one_lets_go() {
-        let (mut operator, cloud) = Operator::with_any_cloud();
-        let mut kind = "multiattach".to_owned();
-        if cloud.is_real() {
-            let fields = json!({ "name": cloud.name("shared"), "extra_specs": { "multiattach": "<is> True" } });
-            kind = operator.make(Service::Volume, "volume_type", fields);
-        }
+        let real_type = std::env::var("STEADY_TEST_SHARED_TYPE").ok().filter(|name| !name.is_empty());
+        let cloud = if real_type.is_some() { Cloud::any() } else { Cloud::stock() };
+        let kind = real_type.filter(|_| cloud.is_real()).unwrap_or("multiattach".into());
         let hcl = |count: usize| {
             web("count = 2")
                 + &format!(

@@ -2,7 +2,7 @@
 
 use super::*;
 
-const DISKS: &str = "scratch_disks = [{ size = 1, format = \"xfs\" }, { size = 2 }]\nswap_size = 256";
+const DISKS: &str = "scratch_disks = [{ size = 1, format = \"xfs\" }]\nswap_size = 256";
 
 #[test]
 fn the_disks_are_asked_for_and_a_change_replaces_the_server() {
@@ -11,9 +11,12 @@ fn the_disks_are_asked_for_and_a_change_replaces_the_server() {
     terraform.config(&web(&format!("{DISKS}\nflavor = \"m1.scratch\""))).apply();
     let asked = list(&cloud.made(Kind::Server)[0]["sandbox"]["local_disks"]);
     let asked = Value::from_iter(asked.iter().map(|disk| json!([disk["volume_size"], disk["guest_format"]])));
-    assert_eq!(asked, json!([[1, "xfs"], [2, null], [256, "swap"]]));
+    assert_eq!(asked, json!([[1, "xfs"], [256, "swap"]]));
     terraform.config(&web(&format!("{DISKS}\nflavor = \"m1.scratch\"\nswap_size = 512")));
     assert_eq!(terraform.plan(), [format!("replace {WEB}")]);
+    terraform
+        .config(&web(&format!("{DISKS}\nflavor = \"m1.scratch\"\nscratch_disks = [{{ size = 1 }}, {{ size = 1 }}]")));
+    terraform.plan_fails().says(&["default limit is 3"]);
 }
 
 mod any_cloud {

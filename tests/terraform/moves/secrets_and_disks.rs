@@ -24,6 +24,9 @@ mod any_cloud {
         ) + &moved("compute_keypair_v2.it", "key_pair.it")
             + &moved("identity_application_credential_v3.it", "application_credential.it");
         let terraform = old.workspace(Cli::Terraform);
+        let rotated =
+            config.replace(&format!("{{ name = {name:?} }}"), &format!("{{\nname = {name:?}\nsecret = \"new\"\n}}"));
+        terraform.config(&rotated).plan_fails().says(&["`secret` would replace"]).never_says(&["the secret"]);
         terraform.config(&config).apply().says(&["0 added", "0 destroyed"]);
         assert_eq!(terraform.attributes("steady_key_pair.it")["private_key"], "the key");
         assert_eq!(terraform.attributes("steady_application_credential.it")["secret"], "the secret");

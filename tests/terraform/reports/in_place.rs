@@ -218,11 +218,14 @@ impl<'a> Readings<'a> {
         self.note("volume_attachment.server_id", moved, self.id("server.other"));
 
         let attached = list(&self.read(Kind::Server, "server.with_volumes")["os-extended-volumes:volumes_attached"]);
-        let own = attached.iter().find(|each| each["id"] != self.id("volume.given")).unwrap();
-        let data = self.cloud.find(Kind::Volume, &text(&own["id"])).unwrap();
-        self.note("server.volumes", &attached.len().into(), 2);
+        let id = |index: usize| {
+            text(&self.terraform.attributes("steady_server.with_volumes")["attached_volumes"][index]["id"])
+        };
+        let [renamed, data] = [0, 1].map(|index| self.cloud.find(Kind::Volume, &id(index)).unwrap());
+        let own = attached.iter().find(|each| each["id"] == data["id"]).unwrap();
+        self.note("server.volumes", &attached.len().into(), 3);
         self.note("server.volumes[*].size", &data["size"], 2);
-        self.note("server.volumes[*].name", &data["name"], self.cloud.name("new"));
+        self.note("server.volumes[*].name", &renamed["name"], self.cloud.name("new"));
         self.note("server.volumes[*].type", &data["volume_type"], volume_type);
         self.note("server.volumes[*].delete_on_termination", &own["delete_on_termination"], true);
         let holder = &self.read(Kind::Volume, "volume.given")["attachments"][0]["server_id"];

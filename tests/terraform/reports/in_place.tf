@@ -139,8 +139,8 @@ resource "steady_server" "with_volumes" {
   flavor   = local.flavor
   networks = [{ network = local.network }]
   volumes = [
-    [{ size = 1, name = local.name, type = local.volume_types[0], delete_on_termination = false }],
-    [{ size = 2, name = local.name, type = local.volume_types[1] }, { id = steady_volume.given.id }],
+    [{ size = 1, name = local.name }, { size = 1, name = local.prefix, type = local.volume_types[0], delete_on_termination = false }],
+    [{ size = 1, name = local.name }, { size = 2, name = local.prefix, type = local.volume_types[1] }, { id = steady_volume.given.id }],
   ][local.round]
 }
 

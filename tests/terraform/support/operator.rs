@@ -37,7 +37,7 @@ impl Operator {
 
     /// `noun` is the service's key for one object, such as `flavor`. Gives the id.
     pub fn make(&mut self, service: Service, noun: &str, fields: Value) -> String {
-        let path = if noun == "volume_type" { "/types".to_owned() } else { format!("/{noun}s") };
+        let path = format!("/{noun}s");
         let id = text(&self.api.post(service, &path, json!({ noun: fields }))[noun]["id"]);
         self.made.iter_mut().for_each(|made| made.push((service, format!("{path}/{id}"))));
         id

@@ -39,9 +39,19 @@ impl Disk {
 
     /// For messages.
     pub fn title(&self) -> String {
-        let size = self.wish.size.iter().map(|size| format!(" ({size} GiB)"));
-        format!("volume {}{}", self.held.id.as_deref_option().unwrap_or_default(), String::from_iter(size))
+        let name = self.wish.name.iter().map(|name| format!(" {name:?}"));
+        let size = self.wish.size.iter().map(|size| format!(" of {size} GiB"));
+        format!(
+            "volume{} ({})",
+            String::from_iter(name.chain(size)),
+            self.held.id.as_deref_option().unwrap_or_default()
+        )
     }
+}
+
+/// Whether this is the ledger's name for a volume that an update made, which is unused until it is attached.
+pub fn is_added_later(entry: &str) -> bool {
+    entry.strip_prefix(ENTRY).is_some_and(|rest| rest.starts_with('-'))
 }
 
 pub fn volume_name(server: &str, wish: &DataVolume) -> String {

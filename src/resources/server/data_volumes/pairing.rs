@@ -33,8 +33,9 @@ pub fn pair(disks: &[Disk], wishes: &[DataVolume]) -> Result<Vec<Option<usize>>>
         return pairs.unless_ambiguous();
     };
     Err(refusal(format!(
-        "No entry fits {}, and another entry fits no volume. A volume cannot shrink. To swap one for a new, empty \
-         one, remove its entry in one apply and add the other in the next.",
+        "No entry fits {}, and another entry fits no volume. A volume cannot shrink, and it loses \
+         its `name` or its protection only in an edit of its own. To swap one for a new, empty one, remove its entry \
+         in one apply and add the other in the next.",
         gone.title()
     )))
 }
@@ -50,6 +51,16 @@ fn is_same(disk: &Disk, wish: &DataVolume) -> bool {
 
 fn can_become(disk: &Disk, wish: &DataVolume) -> bool {
     disk.wish.size.as_option().zip(wish.size.as_option()).is_none_or(|(before, after)| before <= after)
+}
+
+/// An entry that drops a volume's name or its protection, and differs in more, describes another volume.
+fn is_edit_of(disk: &Disk, wish: &DataVolume) -> bool {
+    let before = &disk.wish;
+    let is_renamed = before.name.is_value() && before.name != wish.name;
+    let is_exposed = !before.goes_with_server() && wish.goes_with_server();
+    let changes = [is_renamed, is_exposed, before.size != wish.size, before.r#type != wish.r#type];
+    can_become(disk, wish)
+        && (!(is_renamed || is_exposed) || changes.into_iter().filter(|changes| *changes).count() == 1)
 }
 
 #[derive(Clone)]
@@ -91,7 +102,7 @@ impl<'a> Pairs<'a> {
     fn join_in_order(&mut self) -> bool {
         let (disks, wishes) = (self.left_disks(), self.left_wishes());
         let fits =
-            disks.len() <= wishes.len() && disks.iter().zip(&wishes).all(|(disk, wish)| can_become(disk.1, wish.1));
+            disks.len() <= wishes.len() && disks.iter().zip(&wishes).all(|(disk, wish)| is_edit_of(disk.1, wish.1));
         for ((index, _), (place, _)) in disks.into_iter().zip(wishes).filter(|_| fits) {
             self.set(place, Some(index));
         }

@@ -47,6 +47,8 @@ fn disks_before(change: &Change<ServerState>) -> Vec<Disk> {
 
 pub fn plan(change: &mut Change<ServerState>) {
     let (disks, planned) = (disks_before(change), &mut change.planned.model);
+    change.replacement_warning = titles(disks.iter().filter(|disk| disk.wish.goes_with_server()))
+        .map(|titles| format!("These data volumes are deleted with the server: {titles}."));
     let pairs = pair(&disks, planned.data_volumes()).ok();
     let joined = Vec::from_iter(
         planned
@@ -55,11 +57,17 @@ pub fn plan(change: &mut Change<ServerState>) {
             .zip(pairs.iter().flatten())
             .map(|(wish, index)| (wish, index.and_then(|index| disks.get(index)))),
     );
+    let may_be_kept = |wish: &DataVolume| wish.delete_on_termination.is_unknown() || !wish.goes_with_server();
     let is_saved = |(wish, disk): &(&DataVolume, Option<&Disk>)| {
-        disk.is_some_and(|disk| disk.wish.goes_with_server())
-            && (wish.delete_on_termination.is_unknown() || !wish.goes_with_server())
+        disk.is_some_and(|disk| disk.wish.goes_with_server()) && may_be_kept(wish)
     };
-    if joined.iter().any(is_saved) {
+    // Where nothing tells which volume an entry means, any that may be kept could mean one that is not.
+    let kept_before = disks.iter().filter(|disk| !disk.wish.goes_with_server()).count();
+    let may_be_saved = kept_before < disks.len()
+        && (planned.volumes.is_unknown()
+            || (pairs.is_none()
+                && planned.data_volumes().iter().filter(|wish| may_be_kept(wish)).count() > kept_before));
+    if may_be_saved || joined.iter().any(is_saved) {
         change.replacement_veto = Some(
             "The server would be replaced before a `delete_on_termination` of `false` takes effect, so that entry of \
              `volumes` would still be deleted. Apply that change, or what makes its value known, by itself first.",
@@ -80,21 +88,29 @@ pub fn plan(change: &mut Change<ServerState>) {
     };
 }
 
+/// `None` for no disks.
+fn titles<'a>(disks: impl Iterator<Item = &'a Disk>) -> Option<String> {
+    Some(Vec::from_iter(disks.map(Disk::title)).join(", ")).filter(|titles| !titles.is_empty())
+}
+
 pub async fn check(op: &Operation<'_>, change: &Change<ServerState>) -> Result<()> {
     let (disks, planned) = (disks_before(change), &change.planned.model);
     if !change.replacing.is_empty() {
-        let doomed = Vec::from_iter(disks.iter().filter(|disk| disk.wish.goes_with_server()).map(Disk::title));
-        if !doomed.is_empty() {
-            let detail = format!("These are deleted with the server that is replaced: {}.", doomed.join(", "));
-            op.warn("This replacement deletes data volumes", detail);
-        }
         return Ok(());
     }
-    // The apply plans again, once every value is known.
     let pairs = match pair(&disks, planned.data_volumes()) {
-        _ if planned.volumes.is_unknown() => return Ok(()),
-        Err(_) if !is_known(planned) => return Ok(()),
-        pairs => pairs?,
+        Ok(pairs) if !planned.volumes.is_unknown() => pairs,
+        Err(refusal) if is_known(planned) => return Err(refusal),
+        // The apply plans again, once every value is known.
+        _ => {
+            if let Some(titles) = titles(disks.iter().filter(|disk| disk.is_disposable())) {
+                let detail = format!(
+                    "`volumes` is not known until apply, which then deletes each of these that has no entry: {titles}."
+                );
+                op.warn("This update may delete data volumes", detail);
+            }
+            return Ok(());
+        }
     };
     let mut checks = Vec::new();
     for (place, (wish, index)) in planned.data_volumes().iter().zip(&pairs).enumerate() {

@@ -4,7 +4,7 @@ use super::disk::{Disk, ENTRY, volume_name};
 use crate::{
     engine::Value,
     error::Result,
-    lifecycle::{Operation, State},
+    lifecycle::{Operation, State, known},
     openstack::{Kind, Microversion, cinder::Volume, nova::Server},
     resources::server::model::{AttachedVolume, DataVolume, ServerModel, ServerState},
 };
@@ -29,11 +29,37 @@ pub async fn update_model(
             None if ledger.entries.contains_key(&entry) => {
                 (disk.held.id, disk.held.device) = (Value::Null, Value::Null)
             }
-            None => continue,
+            None => {
+                ledger.unused.remove(&entry);
+                continue;
+            }
+        }
+        if disk.held.device.is_value() {
+            ledger.unused.remove(&entry);
         }
         shown.push(disk);
     }
     Disk::store(shown, model);
+    Ok(())
+}
+
+/// For a server that someone has deleted. A volume that Nova did not delete with it was detached to be saved.
+pub async fn spare_survivors(op: &Operation<'_>, State { model, ledger, .. }: &mut ServerState) -> Result<()> {
+    let mut disks = Disk::all(model);
+    for disk in disks
+        .iter_mut()
+        .filter(|disk| disk.is_disposable() && !disk.held.entry.iter().any(|entry| ledger.unused.contains(entry)))
+    {
+        if op.volumes().get(known(&disk.held.id)?).await?.is_some_and(|volume| !volume.is_busy()) {
+            disk.wish.delete_on_termination = false.into();
+            let detail = format!(
+                "Steady leaves {} as it is, outside the state. Import it as a `steady_volume`, or delete it.",
+                disk.title()
+            );
+            op.warn("A data volume has outlived its server", detail);
+        }
+    }
+    Disk::store(disks, model);
     Ok(())
 }
 
@@ -62,7 +88,7 @@ async fn discover(op: &Operation<'_>, server: &Server, model: &ServerModel) -> R
     }
     volumes.sort_by_key(|volume| volume.device_on(&server.id).map(|device| (device.len(), device)));
     if model.volumes.is_value() {
-        return Ok(for_moved(model.data_volumes(), volumes));
+        return Ok(for_moved(server, model.data_volumes(), volumes));
     }
     let own = |volume: Volume| {
         let stamp = volume.stamp().filter(|stamp| server.stamp().is_some_and(|own| own.key == stamp.key))?;
@@ -74,12 +100,12 @@ async fn discover(op: &Operation<'_>, server: &Server, model: &ServerModel) -> R
     Ok(volumes.into_iter().filter_map(own).collect())
 }
 
-/// The old state has no id for a volume that Nova made. Such a one has no name, and came before any attached later.
-fn for_moved(wishes: &[DataVolume], mut volumes: Vec<Volume>) -> Vec<Disk> {
+/// The old state has no id for a volume that Nova made. Nova names each after the server, and attaches them in order.
+fn for_moved(server: &Server, wishes: &[DataVolume], mut volumes: Vec<Volume>) -> Vec<Disk> {
     let disk = |(index, wish): (usize, &DataVolume)| {
         let fits = |volume: &Volume| match wish.is_own() {
             true => {
-                volume.name().is_none_or(str::is_empty)
+                volume.name() == Some(&format!("{}-blank-vol", server.id))
                     && wish.size.iter().any(|size| *size <= volume.size)
                     && wishes.iter().all(|other| !other.id.contains(&volume.id))
             }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     engine::Value,
-    error::Result,
+    error::{ErrorKind, Result},
     ledger::{self, Ledger, Tracked, Twins},
     lifecycle::{Operation, known},
     openstack::{Kind, Microversion, nova::Server, stamp::LET_GO},
@@ -92,6 +92,7 @@ impl Work<'_> {
             self.ledger.settle(self.op, name, &ledger::Volumes, &mut disk.held.id, Twins::Delete).await?;
         }
         self.ledger.entries.remove(name);
+        self.ledger.unused.remove(name);
         Ok(())
     }
 
@@ -102,6 +103,7 @@ impl Work<'_> {
         }
         if disk.held.device.is_null() {
             self.attach(disk).await?;
+            self.ledger.unused.retain(|entry| !disk.held.entry.contains(entry));
         }
         if disk.wish.is_own() && !wish.is_own() {
             self.close_entry(disk).await?;
@@ -126,8 +128,16 @@ impl Work<'_> {
         });
         disk.held.id = left.pop().map(|volume| volume.id).into();
         let is_new = disk.held.id.is_null();
+        self.ledger.unused.extend(is_new.then(|| request.entry.clone()));
         let volume = send_one(op, &request, &mut disk.held.id, self.ledger).await?;
-        if is_new { op.volumes().wait_until_available(&volume.id).await.map(drop) } else { Ok(()) }
+        let ready = if is_new { op.volumes().wait_until_available(&volume.id).await.map(drop) } else { Ok(()) };
+        // It holds nothing, and would stand in the way of the next try.
+        if ready.as_ref().is_err_and(|error| error.kind == ErrorKind::Failed)
+            && ledger::Volumes.delete(op, &volume.id).await.is_ok()
+        {
+            disk.held.id = Value::Null;
+        }
+        ready
     }
 
     async fn attach(&self, disk: &mut Disk) -> Result<()> {
@@ -138,6 +148,12 @@ impl Work<'_> {
         let _turn = op.deadline.bound(op.run.turn(id)).await?;
         if op.attachments().find(server, id).await?.is_none() {
             op.attachments().attach(server, id, options).await?;
+        } else if self
+            .server
+            .deletes(id)
+            .is_some_and(|deletes| deletes != disk.wish.goes_with_server() && (deletes || takes_flag))
+        {
+            op.servers().set_delete_on_termination(self.server.clone(), id, disk.wish.goes_with_server()).await?;
         }
         note_device(op, server, &mut disk.held).await
     }

@@ -140,9 +140,9 @@ fn describe(region: &Region, call: &Call, request: &Value) -> Result<Server> {
 fn order(region: &Region, call: &Call, request: &Value, server: &Server) -> Result<Order> {
     let image = server.image.as_ref().and_then(|id| region.images.get(id));
     disks::check_layout(request.list("block_device_mapping_v2"), server.flavor)?;
-    let mut disks = disks::order(region, call, request.list("block_device_mapping_v2"))?;
+    let mut disks = disks::order(region, call, &server.id, request.list("block_device_mapping_v2"))?;
     if let Some(image) = image.filter(|_| !disks.iter().any(|disk| disk.boots)) {
-        disks.extend(disks::order(region, call, &images::disks_of(image))?);
+        disks.extend(disks::order(region, call, &server.id, &images::disks_of(image))?);
     }
     let root = disks.iter().find(|disk| disk.boots).and_then(|disk| disk.volume(region));
     let Some(contents) = image.or(root.map(|volume| &volume["volume_image_metadata"])) else {

@@ -15,6 +15,7 @@ use crate::sandbox::http::Reply;
 use crate::sandbox::json::Object;
 use crate::sandbox::settings::Settings;
 
+const MOST_LOCAL_DISKS: usize = 3;
 const ATTACHABLE: &[State] =
     &[State::Active, State::Paused, State::Stopped, State::Resized, State::SoftDeleted, State::Shelved];
 
@@ -72,13 +73,16 @@ pub fn check_layout(mappings: &[Value], flavor: &Flavor) -> Result<()> {
     if size(false) > flavor.ephemeral.into() {
         refuse!(400, "Ephemeral disks requested are larger than the flavor allows.");
     }
+    if mappings.iter().filter(|mapping| mapping["destination_type"] == "local").count() > MOST_LOCAL_DISKS {
+        refuse!(400, "Block Device Mapping is Invalid: You specified more local devices than the limit allows");
+    }
     if size(true) > flavor.swap.into() {
         refuse!(400, "Swap drive requested is larger than flavor allows.");
     }
     Ok(())
 }
 
-pub fn order(region: &Region, call: &Call, mappings: &[Value]) -> Result<Vec<DiskOrder>> {
+pub fn order(region: &Region, call: &Call, server: &str, mappings: &[Value]) -> Result<Vec<DiskOrder>> {
     let mut orders = Vec::new();
     for mapping in mappings {
         schema::check_fields(call, "block_device_mapping_v2", mapping, MAPPING_FIELDS)?;
@@ -94,7 +98,7 @@ pub fn order(region: &Region, call: &Call, mappings: &[Value]) -> Result<Vec<Dis
             "image" => wish.set("imageRef", boot::bootable_image(region, call, id)?),
             "snapshot" => wish.set("snapshot_id", id),
             "volume" => check_free(region, call, id, boots).map_err(Refusal::into_bad_request)?,
-            "blank" => {}
+            "blank" => wish.set("name", format!("{server}-blank-vol")),
             _ => {
                 return Err(schema::invalid(
                     "source_type",

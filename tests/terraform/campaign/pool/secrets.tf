@@ -9,3 +9,5 @@ resource "steady_key_pair" "ci" {
   name     = "${local.workspace}@${local.changed}"
   generate = true
 }
+
+ephemeral "steady_application_credential" "run" {}
