@@ -175,9 +175,6 @@ impl<P: Provider> Engine<P> {
             diagnostics.root_error("This replacement would lose data", format!("{veto}\n\n{way_past}"));
             return None;
         }
-        if let (Dynamic::Null, Some(cost)) = (prior, &private.replacement_warning) {
-            diagnostics.root_warning("This replacement loses data", cost);
-        }
         // Values that were unknown during validation may be known by now.
         let config = self.validate_resource(name, schema.without_read_only(config), has_write_only, diagnostics)?;
         if !has_write_only {

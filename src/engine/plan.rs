@@ -12,7 +12,6 @@ pub struct Plan {
     planned: Dynamic,
     replacing: BTreeSet<&'static str>,
     replacement_veto: Option<&'static str>,
-    replacement_warning: Option<String>,
     replaced_id: Option<String>,
 }
 
@@ -33,7 +32,7 @@ pub struct Change<M> {
     pub replacing: BTreeSet<&'static str>,
     /// Why a replacement must not go ahead. It also stops one that `-replace` asks for, which a hook cannot see.
     pub replacement_veto: Option<&'static str>,
-    /// What a replacement would cost. It is shown only if there is one, for whatever reason.
+    /// What a replacement would cost. Terraform drops the warnings of a create half, so `-replace` cannot show it.
     pub replacement_warning: Option<String>,
     /// In the create half of a replacement, the `id` of the resource that goes. Terraform does not pass it on for a
     /// tainted resource, nor when it plans again during the apply.
@@ -72,7 +71,7 @@ impl Plan {
         }
         let forcing = changed.iter().filter(|attribute| attribute.forces_replacement && !prior.is_null());
         let replacing = forcing.map(|attribute| attribute.name).collect();
-        Self { prior, config, planned, replacing, replacement_veto: None, replacement_warning: None, replaced_id }
+        Self { prior, config, planned, replacing, replacement_veto: None, replaced_id }
     }
 
     /// Null for a create.
@@ -105,7 +104,6 @@ impl Plan {
             }
         }
         (self.replacing, self.replacement_veto) = (change.replacing, change.replacement_veto);
-        self.replacement_warning = change.replacement_warning;
     }
 
     /// `saved` is the prior state as Terraform has it, without what `private` carries.
@@ -123,7 +121,6 @@ impl Plan {
         // The delete of a replacement gets the private data of its create half, so that passes on what is carried.
         let private = Private {
             replacement_veto: self.replacement_veto.map(Into::into),
-            replacement_warning: self.replacement_warning,
             prior_id: self.prior.get("id").as_text().map(Into::into),
             removal: self.replaced_id.map(|_| Removal::Replaced),
             carried: private.carried,

@@ -21,9 +21,6 @@ pub struct Private {
     /// Only in a plan: why the resource must not be replaced.
     #[serde(rename = "@veto", skip_serializing_if = "Option::is_none")]
     pub(super) replacement_veto: Option<String>,
-    /// Only in a plan: what a replacement would cost.
-    #[serde(rename = "@warning", skip_serializing_if = "Option::is_none")]
-    pub(super) replacement_warning: Option<String>,
     /// Only in a plan: the resource's `id`, for the create half of a replacement.
     #[serde(rename = "@id", skip_serializing_if = "Option::is_none")]
     pub(super) prior_id: Option<String>,

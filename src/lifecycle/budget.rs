@@ -100,6 +100,13 @@ pub(super) struct Books {
     usages: HashMap<&'static str, Arc<OnceCell<Usages>>>,
 }
 
+impl Books {
+    /// The keys of the resources of which nothing is in the sums.
+    pub fn unbooked(&self) -> Vec<String> {
+        self.held.keys().filter(|key| !self.updates.contains_key(*key)).cloned().collect()
+    }
+}
+
 #[derive(Default)]
 pub struct Budget {
     pub(super) books: Mutex<Books>,

@@ -19,8 +19,8 @@ use crate::{
     openstack::Kind,
 };
 
-/// The delete follows Ctrl-C too, so nothing but this ends it.
-const CLOSING_TIME: Duration = Duration::from_secs(90);
+/// Long enough to wait out a lost request. The delete follows Ctrl-C too, so nothing else ends it.
+const CLOSING_TIME: Duration = Duration::from_secs(180);
 
 pub trait Ephemeral: Resource {
     const DESCRIPTION: &'static str;

@@ -52,6 +52,8 @@ pub(super) async fn plan<R: Migration>(
         op.of::<R::Object>().promise(&change.planned.name().unwrap_or_default());
     }
     migration::require_read(change)?;
+    // Terraform drops the warnings of the second call, in which it plans a replacement as a create.
+    let shows_warnings = change.replaced_id.is_none();
     if let (None, None, Some(name)) = (&id, &change.replaced_id, change.planned.name()) {
         change.replaced_id = op.run.predecessor(R::NAME, name).await;
     }
@@ -60,7 +62,16 @@ pub(super) async fn plan<R: Migration>(
     change.replacing.retain(|name| !is_same_uuid(prior.get(name), config.get(name)));
     call_off_maybes::<R>(op, config, &prior, change).await;
     migration::guard::<R>(change)?;
-    if let Some(id) = &change.replaced_id.as_deref().map(R::key_in_run).or(id.clone()) {
+    if let Some(cost) = change.replacement_warning.take().filter(|_| !change.replacing.is_empty()) {
+        op.warn("This replacement loses data", cost);
+    }
+    // What a replacement leaves in another region is none of this run's.
+    let replaced = change
+        .replaced_id
+        .as_deref()
+        .map(R::key_in_run)
+        .filter(|id| op.run.fate_so_far(id).is_some() || op.run.has_refreshed(id));
+    if let Some(id) = &replaced.or(id.clone()) {
         let fate = match &change.prior {
             Some(prior)
                 if change.replacing.is_empty() && prior.model.to_object() == change.planned.model.to_object() =>
@@ -89,7 +100,7 @@ pub(super) async fn plan<R: Migration>(
     }
     let (before_drift, demand) = (id.and_then(|id| op.run.before_drift(&id)), quota::Demand::of::<R>(change));
     let (checked, ()) = tokio::join!(R::check(op, change), demand.ask_for_quotas(op));
-    let checked = if checked.is_ok() { demand.review(op).await } else { checked };
+    let checked = if checked.is_ok() { demand.review(op, shows_warnings).await } else { checked };
     let found = until_unconfigured(checked).err().map(Error::split).unwrap_or_default();
     Error::all(found.into_iter().map(|error| {
         match before_drift.as_ref().filter(|before| is_drift(&error, config, before, &prior)) {

@@ -37,9 +37,8 @@ pub(super) struct Demand {
 enum Kind {
     Create,
     Replace(String),
+    /// Or the first of the two calls that plan a replacement.
     Update(String),
-    /// Its replacement is planned by the next call.
-    Going(String),
 }
 
 impl Demand {
@@ -47,18 +46,18 @@ impl Demand {
         let prior = change.prior.as_ref();
         let key = prior.and_then(|prior| prior.record.id.as_deref_option()).map(R::key_in_run);
         let kind = match (key, &change.replaced_id) {
-            (Some(key), _) if change.replacing.is_empty() => Kind::Update(key),
-            (Some(key), _) => Kind::Going(key),
+            (Some(key), _) => Kind::Update(key),
             (None, Some(id)) => Kind::Replace(R::key_in_run(id)),
             (None, None) => Kind::Create,
         };
         let before = prior.map(|prior| R::needs(&prior.model)).unwrap_or_default();
+        let before = if change.replacing.is_empty() { before } else { before.freed() };
         Self { kind, before, after: R::needs(&change.planned.model) }
     }
 
     /// Asks each service of which more is needed, once in a run.
     pub async fn ask_for_quotas(&self, op: &Operation<'_>) {
-        if op.run.budget.is_closed() || matches!(self.kind, Kind::Going(_)) {
+        if op.run.budget.is_closed() {
             return;
         }
         let grows = |service| {
@@ -73,13 +72,13 @@ impl Demand {
         join_all(Service::ALL.into_iter().filter(|service| grows(*service)).map(ask)).await;
     }
 
-    pub async fn review(self, op: &Operation<'_>) -> Result<()> {
+    pub async fn review(self, op: &Operation<'_>, shows_warnings: bool) -> Result<()> {
         let (budget, Self { kind, before, after }) = (&op.run.budget, self);
         op.run.note_call();
-        if let Kind::Update(key) | Kind::Going(key) = &kind {
+        if let Kind::Update(key) = &kind {
             budget.note_held(key, before.clone());
         }
-        if budget.is_closed() || before == after || matches!(kind, Kind::Going(_)) {
+        if budget.is_closed() || before == after {
             return Ok(());
         }
         let mut taken = amounts(op, &after).await.0;
@@ -96,9 +95,11 @@ impl Demand {
                 credit(op, &key).await;
                 refuse_if_it_cannot_fit(op, &taken).await?;
             }
-            _ => {}
+            Kind::Create => {}
         }
-        warn_once(op).await;
+        if shows_warnings {
+            warn_once(op).await;
+        }
         Ok(())
     }
 }
@@ -128,7 +129,7 @@ async fn credit(op: &Operation<'_>, key: &str) {
     let mut books = op.run.budget.books.locked();
     books.total.add(&freed, -1);
     books.replacements.add(&freed, -1);
-    // `-replace` comes after a plan of an update.
+    // The first call about a replacement has booked it as an update.
     if let Some(update) = books.updates.remove(key) {
         books.total.add(&update, -1);
         books.replacements.add(&update.given_back(), -1);
@@ -142,7 +143,7 @@ async fn credit_all(op: &Operation<'_>) {
         .deadline
         .bound(async {
             op.run.wait_until_quiet(QUIET_TIME).await;
-            let held = Vec::from_iter(op.run.budget.books.locked().held.keys().cloned());
+            let held = op.run.budget.books.locked().unbooked();
             for key in held {
                 let is_dropped = op.run.budget.books.locked().dropped.contains(&key);
                 if is_dropped || op.run.fate(&key).await == Some(Fate::Goes) {

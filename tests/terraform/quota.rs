@@ -89,6 +89,16 @@ fn a_server_that_shrinks_in_place_makes_room_for_a_replacement() {
 }
 
 #[test]
+fn a_replacement_that_takes_the_room_of_a_new_server_is_warned_of() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    terraform.config(&web("")).apply();
+    cloud.set(json!({ "quotas": { "cores": 2 } }));
+    let bigger = web("flavor = \"m1.medium\"\nuser_data = \"new\"\ndepends_on = [steady_server.other]");
+    assert_eq!(warnings(&terraform, &(bigger + &server("other", ""))).len(), 1);
+}
+
+#[test]
 fn growth_in_place_and_neutrons_objects_count_too() {
     let cloud = instant();
     let terraform = cloud.terraform();

@@ -24,7 +24,7 @@ impl Request {
 
     /// A sign-in counts as a read.
     pub fn is_write(&self) -> bool {
-        self.method != "GET" && !self.path.starts_with("/identity")
+        self.method != "GET" && !self.path.starts_with("/identity/v3/auth/")
     }
 
     pub fn met(&self, fault: &str) -> bool {

@@ -58,7 +58,6 @@ fn a_volume_that_was_to_be_kept_is_not_lost_through_another_edit_beside_it() {
     terraform.config(&volumes(&format!("{kept}, {plain}"), "region = \"RegionTwo\""));
     let cost = ["deleted with the server: volume \"a\" of 2 GiB"];
     terraform.run(&["plan"]).succeeded().says(&cost);
-    terraform.config(&volumes(&format!("{kept}, {plain}"), "")).run(&["plan", &format!("-replace={WEB}")]).says(&cost);
 }
 
 #[test]

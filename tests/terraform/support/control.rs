@@ -58,7 +58,11 @@ impl Cloud {
     /// The logged requests that could change something: all but reads and sign-ins.
     pub fn writes(&self) -> Vec<Value> {
         let mut writes = self.requests("^(POST|PUT|PATCH|DELETE) ");
-        writes.retain(|request| !["/identity/", "/sso/"].iter().any(|start| text(&request["path"]).starts_with(start)));
+        writes.retain(|request| {
+            !["/identity/v3/auth/", "/identity/v3/OS-FEDERATION/", "/sso/"]
+                .iter()
+                .any(|start| text(&request["path"]).starts_with(start))
+        });
         writes
     }
 
