@@ -102,8 +102,11 @@ impl Servers<'_> {
         // The cloud's clock is known only to the second.
         let since = shifted(asked_at, SignedDuration::from_secs(-2));
         // The newest come first.
-        let latest =
-            self.beneath::<PastAction>(id).list(Query::new()).await?.into_iter().find(|past| past.action == action);
+        let history = match self.beneath::<PastAction>(id).list(Query::new()).await {
+            Err(hidden) if hidden.status() == Some(403) => return Ok(false),
+            history => history?,
+        };
+        let latest = history.into_iter().find(|past| past.action == action);
         Ok(latest.is_some_and(|past| past.message.is_some() && past.start_time >= Some(since)))
     }
 

@@ -142,28 +142,43 @@ impl<'a> Attachments<'a> {
         if self.servers.get(server).await?.is_none() || self.find(server, volume).await?.is_none() {
             return Ok(());
         }
-        let attached = || self.find(server, volume);
+        let (attached, asked_at) = (|| self.find(server, volume), self.servers.now());
         let is_going =
             || async { Ok(attached().await?.is_none_or(|attachment| attachment.volume.status == DETACHING)) };
         let call = self.servers.when_free(Method::DELETE, server, &["os-volume_attachments", volume]).done_if(is_going);
         if let Err(refusal) = self.servers.send_delete(call).await {
             return Err(self.servers.explain_refusal(server, refusal).await);
         }
-        let mut rollback = Rollback::watch();
-        let check = |VolumeAttachment { volume, .. }: &VolumeAttachment| {
-            // Cinder lets go a moment before Nova does, and a volume that others share stays in use throughout.
-            let is_at_work = volume.is_busy() || volume.attachment_to(server).is_none() || volume.attachments.len() > 1;
-            if rollback.has_happened(is_at_work) {
-                return Err(Error::failed(format!(
-                    "Nova could not detach {}, which is {} again. The guest may be using it: unmount it, or stop the \
-                     server. `openstack server event list {server}` may say more.",
-                    volume.id.labelled(),
-                    volume.status
-                )));
-            }
-            Ok(volume.status.to_string())
+        let gave_up = |volume: &Volume| {
+            Error::failed(format!(
+                "Nova could not detach {}, which is {} again. The guest may be using it: unmount it, or stop the \
+                 server. `openstack server event list {server}` may say more.",
+                volume.id.labelled(),
+                volume.status
+            ))
         };
-        Wait::on(format!("the attachment of {}", volume.labelled()), &self.servers.deadline, attached)
+        // Cinder lets go a moment before Nova does, and a volume that others share stays in use throughout.
+        let tells_nothing = |volume: &Volume| volume.attachment_to(server).is_none() || volume.attachments.len() > 1;
+        let poll = || async {
+            match attached().await? {
+                Some(VolumeAttachment { volume, .. })
+                    if !volume.is_busy()
+                        && tells_nothing(&volume)
+                        && self.servers.has_failed(server, "detach_volume", asked_at).await? =>
+                {
+                    Err(gave_up(&volume))
+                }
+                seen => Ok(seen),
+            }
+        };
+        let mut rollback = Rollback::watch();
+        let check = |VolumeAttachment { volume, .. }: &VolumeAttachment| match rollback
+            .has_happened(volume.is_busy() || tells_nothing(volume))
+        {
+            true => Err(gave_up(volume)),
+            false => Ok(volume.status.to_string()),
+        };
+        Wait::on(format!("the attachment of {}", volume.labelled()), &self.servers.deadline, poll)
             .until_gone(check)
             .await
     }

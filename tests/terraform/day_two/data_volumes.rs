@@ -98,6 +98,18 @@ fn a_volume_that_someone_saved_from_a_server_and_then_deleted_the_server_stays()
 }
 
 #[test]
+fn a_shared_volume_that_cannot_be_detached_is_not_waited_for() {
+    let cloud = instant();
+    let terraform = cloud.terraform();
+    let volume = "resource \"steady_volume\" \"it\" {\nsize = 1\nvolume_type = \"multiattach\"\n}\n";
+    let shared = "volumes = [{ id = steady_volume.it.id }]";
+    let other = server("other", &format!("{shared}\ndepends_on = [steady_server.web]"));
+    terraform.config(&(web(shared) + &other + volume)).apply();
+    cloud.on("DELETE /os-volume_attachments/", json!({ "server": "fail_action" }));
+    terraform.config(&(web("volumes = []") + &other + volume)).apply_fails().says(&["Nova could not detach"]);
+}
+
+#[test]
 fn a_failed_build_leaves_no_volume_behind_even_one_that_was_to_be_kept() {
     let cloud = instant();
     cloud.on("POST /servers$", json!({ "server": "fail_build" }));
@@ -213,7 +225,7 @@ mod any_cloud {
                 )
                 + &format!(
                     "resource \"steady_volume_attachment\" \"it\" {{\ncount = {count}\nvolume_id = steady_volume.it.id\n\
-                     server_id = steady_server.web[count.index].id\ntag = \"disk-${{count.index}}\"\n}}\n"
+                     server_id = steady_server.web[count.index].id\ntag = count.index == 0 ? \"shared\" : null\n}}\n"
                 )
         };
         let terraform = cloud.terraform();
@@ -228,6 +240,8 @@ mod any_cloud {
         terraform.run(&["state", "rm", "steady_volume_attachment.it"]).succeeded();
         terraform.import("steady_volume_attachment.it[0]", &format!("{first}/{volume}"));
         terraform.assert_no_changes();
+        // A hypervisor that keeps no device metadata cannot detach a volume that has a tag.
+        cloud.remove(Kind::Server, &first);
         terraform.destroy();
     }
 }

@@ -80,7 +80,9 @@ impl<'a> Pairs<'a> {
     }
 
     fn set(&mut self, place: usize, index: Option<usize>) {
-        self.found.get_mut(place).map(|found| *found = found.or(index));
+        if let Some(found @ None) = self.found.get_mut(place) {
+            *found = index;
+        }
     }
 
     fn joined(&self) -> impl Iterator<Item = (&'a Disk, &'a DataVolume)> {
