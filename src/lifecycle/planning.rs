@@ -159,10 +159,12 @@ fn is_drift(error: &Error, config: &Dynamic, before: &Dynamic, prior: &Dynamic) 
     let Some(AttributePathStep::Attribute(name)) = error.attribute.as_ref().and_then(|path| path.steps.first()) else {
         return false;
     };
-    let as_set = |value: &Dynamic| match value {
-        Dynamic::List(items) => std::collections::BTreeSet::from_iter(items.iter().map(|item| format!("{item:?}"))),
-        value => [format!("{value:?}")].into(),
+    let is_same_set = |one: &Dynamic, other: &Dynamic| match (one, other) {
+        (Dynamic::List(one), Dynamic::List(other)) => {
+            one.len() == other.len() && one.iter().all(|item| other.contains(item))
+        }
+        _ => one == other,
     };
     let [config, before, prior] = [config, before, prior].map(|object| object.get(name));
-    before != prior && (config.is_null() || as_set(config) == as_set(before))
+    before != prior && (config.is_null() || is_same_set(config, before))
 }

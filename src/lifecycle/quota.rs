@@ -124,9 +124,13 @@ async fn freed_amounts(op: &Operation<'_>, needs: &Needs) -> Amounts {
 
 /// Books what a resource that goes gives back, unless that is done.
 async fn credit(op: &Operation<'_>, key: &str) {
-    let Some(held) = op.run.budget.books.locked().held.remove(key) else { return };
+    let Some(held) = op.run.budget.books.locked().held.get(key).cloned() else { return };
     let freed = freed_amounts(op, &held.freed()).await;
     let mut books = op.run.budget.books.locked();
+    // Under the same lock as the sums, so that no other operation finds it in neither.
+    if books.held.remove(key).is_none() {
+        return;
+    }
     books.total.add(&freed, -1);
     books.replacements.add(&freed, -1);
     // The first call about a replacement has booked it as an update.
