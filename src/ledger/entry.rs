@@ -12,7 +12,7 @@ const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(30);
 /// An object with our stamp that is made later than this is taken for someone's clone.
 const TWIN_TIME: SignedDuration = SignedDuration::from_mins(10);
 /// After a 500 or 503 the handler has ended, and only a listing can lag.
-const LISTING_LAG: SignedDuration = SignedDuration::from_secs(15);
+pub const LISTING_LAG: SignedDuration = SignedDuration::from_secs(15);
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Entry {

@@ -12,7 +12,7 @@ mod tracked;
 
 pub use book::{Ledger, OWN};
 pub use creating::Order;
-pub use entry::{Candidate, Entry, Object, Proof, Search};
+pub use entry::{Candidate, Entry, LISTING_LAG, Object, Proof, Search};
 pub use mark::unmark_imported;
 pub use settling::Twins;
 pub use takeover::{Member, Unfinished};

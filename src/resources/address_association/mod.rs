@@ -3,6 +3,7 @@
 mod migration;
 
 use async_trait::async_trait;
+use tokio::time::Instant;
 
 use super::shared::{
     occupied::occupant,
@@ -11,6 +12,7 @@ use super::shared::{
 use crate::{
     engine::{Change, computed, model, optional, required, rules},
     error::{Error, ErrorKind, Result},
+    ledger::LISTING_LAG,
     lifecycle::{self, Filter, Operation, Recognition, Resource, State, known},
     openstack::{
         Id, Kind,
@@ -18,6 +20,7 @@ use crate::{
         nova::Server,
         stamp::Stamp,
     },
+    wait::poll_gap,
 };
 
 model! {
@@ -97,7 +100,7 @@ impl Resource for AddressAssociationResource {
     }
 
     async fn create(op: &Operation<'_>, state: &mut State<Self::Model>) -> Result<()> {
-        let address = existing_address(op, known(&state.model.address)?).await?;
+        let address = address_that_may_be_new(op, known(&state.model.address)?).await?;
         // Neutron would move it without a word, and cut off whatever it leads to now.
         if let Some(taken) = occupant::<AddressAssociation>(op, &Id::new(&**address.id())).await? {
             let port = taken.address.port_id.map(|port| port.labelled()).unwrap_or_default();
@@ -179,6 +182,19 @@ impl Resource for AddressAssociationResource {
 async fn existing_address(op: &Operation<'_>, text: &str) -> Result<Address> {
     let missing = || Error::new(ErrorKind::NoSuchName, format!("There is no address {text:?} in this project."));
     op.addresses().find_by_ip_or_id(text).await?.ok_or_else(|| missing().at("address"))
+}
+
+/// Only a listing finds an address by its IP, and a listing may lag behind the create.
+async fn address_that_may_be_new(op: &Operation<'_>, text: &str) -> Result<Address> {
+    let started = Instant::now();
+    loop {
+        match existing_address(op, text).await {
+            Err(missing) if missing.kind == ErrorKind::NoSuchName && started.elapsed() < LISTING_LAG.unsigned_abs() => {
+                op.deadline.sleep(poll_gap(started.elapsed()) * 4).await.map_err(|_| missing)?;
+            }
+            found => return found,
+        }
+    }
 }
 
 fn attached(address: Option<Address>) -> Option<AddressAssociation> {

@@ -49,3 +49,13 @@ fn a_lost_request_a_lost_reply_or_a_late_502_loses_and_doubles_nothing() {
         cloud.assert_nothing_is_left();
     }
 }
+
+#[test]
+fn an_association_finds_an_address_by_its_ip_while_listings_lag() {
+    let cloud = Cloud::stock();
+    cloud.on("POST /floatingips$", json!({ "listing_lag": { "ms": 4000 } }));
+    let association =
+        resource("address_association", "it", "address = steady_address.it.ip; port_id = steady_port.it[0].id");
+    cloud.terraform().config(&(ADDRESS.to_owned() + &association)).apply();
+    assert!(cloud.made(Kind::Address)[0]["port_id"].is_string());
+}
