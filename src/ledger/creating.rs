@@ -82,11 +82,12 @@ impl Ledger {
             found.locked().clone_from(&best);
             Ok(best.is_some())
         };
-        let mut doubt = Doubt::default();
+        let (mut doubt, made_id) = (Doubt::default(), order.call.made_id.clone());
         let outcome = order.call.idempotency_key(key).done_if(look).exchange(&mut doubt).await;
         cloud.of::<K>().forget_names();
 
-        let answer = outcome.map(|reply| reply.as_ref().map(created_id::<K>).transpose());
+        let answer =
+            outcome.map(|reply| reply.as_ref().map(|reply| created_id::<K>(reply, made_id.as_deref())).transpose());
         let accepted_without_id = matches!(answer, Ok(Err(_)));
         if accepted_without_id {
             doubt = Doubt { unanswered: doubt.unanswered + 1, running_since: Some(cloud.now()) };
@@ -103,8 +104,8 @@ impl Ledger {
     }
 }
 
-fn created_id<K: Kind>(reply: &Reply) -> Result<String> {
+fn created_id<K: Kind>(reply: &Reply, made_id: Option<&str>) -> Result<String> {
     let body: serde_json::Value = reply.json()?;
-    let id = K::id_in_reply(&body).filter(|id| !id.is_empty());
+    let id = made_id.or(K::id_in_reply(&body)).filter(|id| !id.is_empty());
     id.map(Into::into).ok_or_else(|| reply.malformed("it has no id"))
 }

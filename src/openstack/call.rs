@@ -41,6 +41,8 @@ pub struct Call<'a> {
     /// The revision that the object must still have.
     revision: Option<u64>,
     key: Option<Uuid>,
+    /// The id of what a create makes, if that follows from the request.
+    pub made_id: Option<String>,
     not_ready: &'static [&'static str],
     secrets: Vec<SecretString>,
     effect: Option<Box<dyn Probe<bool> + 'a>>,
@@ -59,6 +61,7 @@ impl Link<'_> {
             version: None,
             revision: None,
             key: None,
+            made_id: None,
             not_ready: &[],
             secrets: Vec::new(),
             effect: None,
@@ -107,6 +110,11 @@ impl<'a> Call<'a> {
 
     pub fn idempotency_key(self, key: Uuid) -> Self {
         Self { key: Some(key), ..self }
+    }
+
+    /// For a create whose reply has no id.
+    pub fn making(self, id: &str) -> Self {
+        Self { made_id: Some(id.to_owned()), ..self }
     }
 
     /// The typed codes that mean "a dependency is not ready yet" for this call.

@@ -81,11 +81,6 @@ impl Kind for PortForwarding {
     const LOCATION: Location = Location { noun: "port forwarding", ..Address::LOCATION };
     const PARTS: Option<Parts<Self>> = Some(Self::all_in);
 
-    /// The reply does not name the floating IP, so the ledger looks the forwarding up.
-    fn id_in_reply(_: &serde_json::Value) -> Option<&str> {
-        None
-    }
-
     fn id(&self) -> &Id<Self> {
         &self.id
     }

@@ -55,11 +55,6 @@ impl Kind for RouterRoute {
     const LOCATION: Location = Location { noun: "route", ..Router::LOCATION };
     const PARTS: Option<Parts<Self>> = Some(Self::all_in);
 
-    /// The reply shows the whole router, so the ledger looks the route up.
-    fn id_in_reply(_: &serde_json::Value) -> Option<&str> {
-        None
-    }
-
     fn id(&self) -> &Id<Self> {
         &self.id
     }

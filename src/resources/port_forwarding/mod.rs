@@ -128,7 +128,7 @@ impl Resource for PortForwardingResource {
             // Older clouds take none.
             "description": planned.description.as_ref_option().filter(|text| !text.is_empty()),
         }));
-        let call = op.addresses().forward_call(known(&planned.address_id)?, fields);
+        let call = op.addresses().forward_call(known(&planned.address_id)?, fields).making(&planned.id()?);
         let forwarding =
             lifecycle::create::<Self>(op, state, call).await.map_err(|error| explain_refusal(error, None))?;
         Self::update_model(op, forwarding, state).await

@@ -91,14 +91,15 @@ impl Resource for RouterRouteResource {
     async fn create(op: &Operation<'_>, state: &mut State<Self::Model>) -> Result<()> {
         let (router, route) = (known(&state.model.router_id)?.clone(), state.model.route().into());
         let &(destination, next_hop) = known(&route)?;
+        let id = RouterRoute::id_of(&router, destination, next_hop);
         // Neutron would accept it, and then the first of two resources to be destroyed would take it from the other.
-        if let Some(route) = occupant(op, &RouterRoute::id_of(&router, destination, next_hop)).await? {
+        if let Some(route) = occupant(op, &id).await? {
             return Err(Error::invalid(format!(
                 "The router has this route already, and Steady does not take it over. Import it as {}.",
                 route.id()
             )));
         }
-        let call = op.router_routes().add_call(&router, destination, next_hop);
+        let call = op.router_routes().add_call(&router, destination, next_hop).making(&id);
         let route = lifecycle::create::<Self>(op, state, call).await?;
         Self::update_model(op, route, state).await
     }

@@ -59,3 +59,11 @@ fn an_association_finds_an_address_by_its_ip_while_listings_lag() {
     cloud.terraform().config(&(ADDRESS.to_owned() + &association)).apply();
     assert!(cloud.made(Kind::Address)[0]["port_id"].is_string());
 }
+
+#[test]
+fn a_route_that_reads_back_late_is_waited_for() {
+    let cloud = Cloud::stock();
+    cloud.on("PUT /add_extraroutes$", json!({ "lag": { "ms": 2000 } }));
+    cloud.terraform().config(&(ROUTER.to_owned() + &route("it", "10.1.0.0/16"))).apply();
+    assert_eq!(list(&cloud.made(Kind::Router)[0]["routes"]).len(), 1);
+}
