@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use async_trait::async_trait;
 
 use super::{
-    filter::Filter,
+    filter::{Filter, picker},
     list::{for_each, picked},
     operation::{Context, Operation},
     reading::{located, require_own},
@@ -116,7 +116,7 @@ async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::
     // What another provider has done since an earlier lookup must show, or `depends_on` would mean nothing.
     collection.forget_names();
     let name = config.get("name").as_text().filter(|name| !name.is_empty());
-    let is_wanted = |object: &L::Object| filters.iter().all(|filter| filter.accepts(config, object));
+    let is_wanted = picker(&filters, config);
     let mut found = match (config.get("id").as_text(), name) {
         (Some(id), _) => Vec::from_iter(collection.get_now(&Id::new(id)).await.map_err(|error| error.at("id"))?),
         (None, Some(name)) => {
@@ -130,7 +130,7 @@ async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::
             }
         }
         (None, None) => {
-            collection.usable_now(filters.iter().flat_map(|filter| filter.query(config)).collect(), is_wanted).await?
+            collection.usable_now(filters.iter().flat_map(|filter| filter.query(config)).collect(), &is_wanted).await?
         }
     };
     found.retain(is_wanted);

@@ -5,12 +5,13 @@ use crate::{
     openstack::{Id, Kind, Query},
 };
 
-type Predicate<K> = dyn Fn(&Dynamic, &K) -> bool + Send + Sync;
+type Predicate<'a, K> = Box<dyn Fn(&K) -> bool + Send + Sync + 'a>;
+type Condition<K> = dyn Fn(&Dynamic) -> Predicate<'static, K> + Send + Sync;
 
 enum Test<K> {
     /// The argument must be the object's own value, which a data source also reports.
     Equals(Box<dyn Fn(&K) -> Dynamic + Send + Sync>),
-    Holds(Box<Predicate<K>>),
+    Holds(Box<Condition<K>>),
 }
 
 pub struct Filter<K> {
@@ -26,14 +27,17 @@ impl<K: Kind> Filter<K> {
         Self::of::<T>(name, description, Test::Equals(Box::new(move |object| T::write_value(&read(object).into()))))
     }
 
-    /// Picks the objects that `accepts` does, given the argument's value.
-    pub fn condition<T: Field + 'static>(
+    /// Picks the objects that pass the test which `prepare` makes of the argument's value.
+    pub fn condition<T: Field + 'static, P: Fn(&K) -> bool + Send + Sync + 'static>(
         name: &'static str,
         description: &'static str,
-        accepts: fn(T, &K) -> bool,
+        prepare: fn(T) -> P,
     ) -> Self {
-        let holds = move |wanted: &Dynamic, object: &K| T::read(wanted).is_some_and(|wanted| accepts(wanted, object));
-        Self::of::<T>(name, description, Test::Holds(Box::new(holds)))
+        let condition = move |wanted: &Dynamic| -> Predicate<'static, K> {
+            let accepts = T::read(wanted).map(prepare);
+            Box::new(move |object| accepts.as_ref().is_some_and(|accepts| accepts(object)))
+        };
+        Self::of::<T>(name, description, Test::Holds(Box::new(condition)))
     }
 
     fn of<T: Field>(name: &'static str, description: &'static str, test: Test<K>) -> Self {
@@ -73,10 +77,17 @@ impl<K: Kind> Filter<K> {
         }
     }
 
-    pub(super) fn accepts(&self, config: &Dynamic, object: &K) -> bool {
-        match (config.get(self.attribute.name), self.value(object)) {
-            (Dynamic::Null, _) => true,
-            (wanted, _) if let Test::Holds(holds) = &self.test => holds(wanted, object),
+    /// `None` if the argument is left out.
+    fn predicate<'a>(&'a self, config: &'a Dynamic) -> Option<Predicate<'a, K>> {
+        match (config.get(self.attribute.name), &self.test) {
+            (Dynamic::Null, _) => None,
+            (wanted, Test::Holds(condition)) => Some(condition(wanted)),
+            (wanted, Test::Equals(read)) => Some(Box::new(move |object| self.agrees(wanted, read(object)))),
+        }
+    }
+
+    fn agrees(&self, wanted: &Dynamic, held: Dynamic) -> bool {
+        match (wanted, held) {
             (Dynamic::Map(wanted), held) => wanted.iter().all(|(key, value)| held.get(key) == value),
             (Dynamic::List(wanted), Dynamic::List(held)) => wanted.iter().all(|each| held.contains(each)),
             (Dynamic::Text(wanted), Dynamic::Text(held)) if self.attribute.name != "name" => {
@@ -85,4 +96,10 @@ impl<K: Kind> Filter<K> {
             (wanted, held) => *wanted == held,
         }
     }
+}
+
+/// The test of all the filters that `config` sets. It is made once for a whole listing.
+pub(super) fn picker<'a, K: Kind>(filters: &'a [Filter<K>], config: &'a Dynamic) -> impl Fn(&K) -> bool + 'a {
+    let predicates = Vec::from_iter(filters.iter().filter_map(|filter| filter.predicate(config)));
+    move |object| predicates.iter().all(|accepts| accepts(object))
 }

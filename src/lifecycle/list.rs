@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
-    filter::Filter,
+    filter::{Filter, picker},
     operation::{Context, Operation},
     reading::located,
     report::report,
@@ -47,7 +47,7 @@ pub(super) async fn picked<K: Served>(
         if lists_servers { op.servers().require_all_cells().await } else { Ok(()) }
     };
     let (mut objects, ()) = tokio::try_join!(listing, all_cells)?;
-    objects.retain(|object| filters.iter().all(|filter| filter.accepts(config, object)));
+    objects.retain(picker(&filters, config));
     objects.sort_by_cached_key(|object| (title(object).parse::<IpAddr>().ok(), title(object), object.id().clone()));
     Ok(objects)
 }

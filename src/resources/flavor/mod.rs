@@ -43,12 +43,16 @@ impl Lookup for FlavorFacts {
     fn filters() -> Vec<Filter<Flavor>> {
         vec![
             Filter::name(),
-            Filter::condition("min_vcpus", "The fewest virtual CPUs.", |least: i64, flavor| flavor.vcpus >= least),
-            Filter::condition("min_ram", "The least memory, in MiB.", |least: i64, flavor| flavor.ram >= least),
+            Filter::condition("min_vcpus", "The fewest virtual CPUs.", |least: i64| {
+                move |flavor: &Flavor| flavor.vcpus >= least
+            }),
+            Filter::condition("min_ram", "The least memory, in MiB.", |least: i64| {
+                move |flavor: &Flavor| flavor.ram >= least
+            }),
             Filter::condition(
                 "min_disk",
                 "The smallest root disk, in GiB. Left out, a flavor with no disk is taken only if no other fits.",
-                |least: i64, flavor| flavor.disk >= least,
+                |least: i64| move |flavor: &Flavor| flavor.disk >= least,
             ),
             Filter::new("extra_specs", "Extra specs that it has, all of them.", |flavor| {
                 Some(flavor.extra_specs.clone())

@@ -66,8 +66,11 @@ impl Lookup for ImageFacts {
     type Found = Self;
 
     fn filters() -> Vec<Filter<Image>> {
-        let matches = |pattern: String, image: &Image| {
-            Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(image.name().unwrap_or_default()))
+        let matches = |pattern: String| {
+            let pattern = Regex::new(&pattern);
+            move |image: &Image| {
+                pattern.as_ref().is_ok_and(|pattern| pattern.is_match(image.name().unwrap_or_default()))
+            }
         };
         vec![
             Filter::name(),
@@ -87,7 +90,7 @@ impl Lookup for ImageFacts {
             Filter::condition(
                 "most_recent",
                 "Picks only active images. `steady_image` then takes the newest.",
-                |is_on: bool, image| !is_on || image.status == BOOTABLE,
+                |is_on: bool| move |image: &Image| !is_on || image.status == BOOTABLE,
             ),
         ]
     }
