@@ -102,6 +102,11 @@ impl Error {
         if let ErrorKind::Answered { status, .. } = self.kind { Some(status) } else { None }
     }
 
+    /// Whether the cloud forbids the call, or does not have it.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.status(), Some(403 | 404))
+    }
+
     pub fn code(&self) -> Option<&str> {
         if let ErrorKind::Answered { code, .. } = &self.kind { code.as_deref() } else { None }
     }

@@ -96,11 +96,7 @@ async fn stamped<R: Resource>(op: &Operation<'_>) -> Result<Vec<Stamped>> {
     }
     let objects = match op.of::<R::Object>().list_own(Query::new()).await {
         // Keystone shows them to few kinds of sign-in, and what may not see one cannot have made it.
-        Err(hidden)
-            if R::Object::LOCATION.service == Service::Identity && matches!(hidden.status(), Some(403 | 404)) =>
-        {
-            Vec::new()
-        }
+        Err(error) if R::Object::LOCATION.service == Service::Identity && error.is_hidden() => Vec::new(),
         listed => listed?,
     };
     let stamped = objects.iter().filter_map(|object| {

@@ -23,7 +23,7 @@ impl Link<'_> {
         }
         let ask = || async {
             let listing: Listing = match self.call(Service::Network, Method::GET, &["extensions"]).reply().await {
-                Err(hidden) if matches!(hidden.status(), Some(403 | 404)) => return Ok(None),
+                Err(error) if error.is_hidden() => return Ok(None),
                 reply => reply?.json()?,
             };
             Result::<_>::Ok(Some(listing.extensions.into_iter().map(|extension| extension.alias).collect()))

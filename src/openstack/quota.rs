@@ -78,7 +78,7 @@ impl Link<'_> {
         let project = &self.session().await?.project_id;
         let path: &[&str] = if service == Service::Network { &["quotas", project, "details"] } else { &["limits"] };
         let reply: Value = match self.call(service, Method::GET, path).reply().await {
-            Err(hidden) if matches!(hidden.status(), Some(403 | 404)) => Value::Null,
+            Err(error) if error.is_hidden() => Value::Null,
             reply => reply?.json()?,
         };
         let usage = |Quota { name, fields: [limit, used], .. }| {

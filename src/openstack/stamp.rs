@@ -37,6 +37,11 @@ impl Stamp {
         Self { part: Some(part.to_owned()), ..self }
     }
 
+    /// Whether the object was made for a server, which has not let go of it.
+    pub fn marks_companion(&self) -> bool {
+        self.part.as_ref().is_some_and(|part| part != LET_GO)
+    }
+
     /// The owner's label may have changed since.
     pub fn marks_same_create(&self, other: &Self) -> bool {
         (self.key, &self.part) == (other.key, &other.part)

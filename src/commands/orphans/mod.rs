@@ -9,7 +9,7 @@ use crate::{
     lifecycle::{Operation, READ_TIME, Registered, Stamped},
     openstack::{
         Service,
-        stamp::{LET_GO, OWNER_FORM, is_owner_label},
+        stamp::{OWNER_FORM, is_owner_label},
     },
     resources,
 };
@@ -66,9 +66,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut parts = BTreeSet::new();
     let mut output = std::io::stdout().lock();
     for (number, object) in (1..).zip(&orphans) {
-        let comes_with_server = object.stamp.part.is_some()
-            && (role(object, &registered).is_some()
-                || (object.is_attached && object.stamp.part.as_deref() != Some(LET_GO)))
+        let comes_with_server = object.stamp.marks_companion()
+            && (object.is_attached || role(object, &registered).is_some())
             && servers.contains(&object.stamp.key)
             && parts.insert(object.stamp.to_string());
         writeln!(output, "# {}", summary(object, &registered))?;

@@ -86,8 +86,7 @@ pub async fn check_attachable(op: &Operation<'_>, change: &Change<ServerState>, 
         .filter_map(|attachment| attachment.server_id.as_ref())
         .filter(|server| Some(*server) != own)
     {
-        let held = op.servers().get(&Id::new(server)).await?.map(|server| server.volumes).unwrap_or_default();
-        if held.iter().any(|held| held.id == *id && held.delete_on_termination) {
+        if op.servers().get(&Id::new(server)).await?.and_then(|holder| holder.deletes(id)) == Some(true) {
             return Err(Error::invalid(format!(
                 "Volume {id} is deleted together with server {server}, so no other server could use it. \
                  Apply `delete_on_termination = false` to that server first."

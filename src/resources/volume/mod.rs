@@ -15,7 +15,7 @@ use crate::{
     error::Result,
     ledger::{self, Member, OWN, Slow},
     lifecycle::{self, Filter, Needs, Operation, Resource, State, keep_if_respelled, known, respell},
-    openstack::{Id, Kind, cinder::Volume, stamp},
+    openstack::{Id, Kind, cinder::Volume},
 };
 use model::VolumeModel;
 
@@ -196,7 +196,6 @@ impl Resource for VolumeResource {
 
     /// A server's own volume is imported with that server.
     async fn is_importable(_: &Operation<'_>, volume: &Volume) -> Result<bool> {
-        Ok(volume.attachments.is_empty()
-            || volume.stamp().is_none_or(|stamp| stamp.part.is_none_or(|part| part == stamp::LET_GO)))
+        Ok(volume.attachments.is_empty() || volume.stamp().is_none_or(|stamp| !stamp.marks_companion()))
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         Id, Kind,
         cinder::Volume,
         nova::{Server, VolumeAttachment},
-        stamp::{self, Stamp},
+        stamp::Stamp,
     },
 };
 
@@ -169,7 +169,7 @@ impl Resource for VolumeAttachmentResource {
     /// A server's own volume comes with its server, and an id alone cannot say which of several servers is meant.
     async fn is_importable(op: &Operation<'_>, attachment: &VolumeAttachment) -> Result<bool> {
         let Ok(Some(server)) = only_server(&attachment.volume) else { return Ok(false) };
-        if attachment.volume.stamp().is_some_and(|stamp| stamp.part.is_some_and(|part| part != stamp::LET_GO)) {
+        if attachment.volume.stamp().is_some_and(|stamp| stamp.marks_companion()) {
             return Ok(false);
         }
         let is_first_disk =

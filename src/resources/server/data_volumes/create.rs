@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 use serde_json::json;
 
-use super::disk::{Disk, ENTRY, volume_name};
+use super::disk::{Disk, volume_name};
 use crate::{
     engine::Value,
     error::Result,
@@ -12,7 +12,7 @@ use crate::{
     openstack::{Id, cinder::Volume, nova::Server},
     resources::server::{
         boot_volume::zone_for_volumes,
-        model::{AttachedVolume, DataVolume, ServerModel},
+        model::{AttachedVolume, ServerModel},
     },
 };
 
@@ -26,15 +26,10 @@ pub struct Request {
 
 /// Gives each entry its place in the state.
 pub fn prepare(model: &mut ServerModel) {
-    let disk = |(index, wish): (usize, &DataVolume)| Disk {
-        wish: wish.clone(),
-        held: AttachedVolume {
-            id: wish.id.clone(),
-            device: Value::Null,
-            entry: wish.is_own().then(|| format!("{ENTRY}{index}")).into(),
-        },
-    };
-    Disk::store(model.data_volumes().iter().enumerate().map(disk).collect(), model);
+    Disk::store(
+        model.data_volumes().iter().enumerate().map(|(index, wish)| Disk::at_birth(index, wish)).collect(),
+        model,
+    );
 }
 
 pub(super) async fn request(op: &Operation<'_>, server: &ServerModel, disk: &Disk) -> Result<Request> {

@@ -10,13 +10,24 @@ use crate::{
 /// Begins the name of each one in the ledger.
 pub const ENTRY: &str = "data";
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Disk {
     pub wish: DataVolume,
     pub held: AttachedVolume,
 }
 
 impl Disk {
+    /// One that is not attached yet. Only a volume of the server's own takes the `entry` in the ledger.
+    pub fn new(wish: &DataVolume, entry: String) -> Self {
+        let entry = wish.is_own().then_some(entry).into();
+        Self { wish: wish.clone(), held: AttachedVolume { id: wish.id.clone(), device: Value::Null, entry } }
+    }
+
+    /// One that the server is made with.
+    pub fn at_birth(index: usize, wish: &DataVolume) -> Self {
+        Self::new(wish, format!("{ENTRY}{index}"))
+    }
+
     pub fn all(model: &ServerModel) -> Vec<Self> {
         let pairs = model.data_volumes().iter().zip(model.attached_volumes.iter().flatten());
         pairs.map(|(wish, held)| Self { wish: wish.clone(), held: held.clone() }).collect()

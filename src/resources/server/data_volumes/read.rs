@@ -111,9 +111,9 @@ fn for_moved(server: &Server, wishes: &[DataVolume], mut volumes: Vec<Volume>) -
             }
             false => wish.id.contains(&volume.id),
         };
-        let id = volumes.remove(volumes.iter().position(fits)?).id.into();
-        let entry = wish.is_own().then(|| format!("{ENTRY}{index}")).into();
-        Some(Disk { wish: wish.clone(), held: AttachedVolume { id, device: Value::Null, entry } })
+        let mut disk = Disk::at_birth(index, wish);
+        disk.held.id = volumes.remove(volumes.iter().position(fits)?).id.into();
+        Some(disk)
     };
     wishes.iter().enumerate().filter_map(disk).collect()
 }

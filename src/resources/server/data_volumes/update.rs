@@ -32,10 +32,8 @@ pub async fn update(op: &Operation<'_>, server: &Server, planned: &ServerModel, 
         }
         for (wish, index) in planned.data_volumes().iter().zip(&mut pairs) {
             if index.is_none() {
-                let mut new = Disk { wish: wish.clone(), ..Disk::default() };
-                (new.held.id, new.held.entry) = (wish.id.clone(), wish.is_own().then(|| next_entry(&disks)).into());
                 *index = Some(disks.len());
-                disks.push(new);
+                disks.push(Disk::new(wish, next_entry(&disks)));
             }
             if let Some(disk) = index.and_then(|index| disks.get_mut(index)) {
                 work.bring_about(disk, wish).await?;
