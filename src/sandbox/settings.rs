@@ -20,6 +20,8 @@ pub struct Settings {
     pub nova_max_version: NovaVersion,
     pub page_size: NonZeroUsize,
     pub catalog: Catalog,
+    /// Catalog types.
+    pub services_off: Vec<String>,
     pub extensions_off: Vec<Extension>,
     pub dropped_on_create: Vec<Label>,
     pub refused_on_create: Vec<Label>,
@@ -128,6 +130,7 @@ impl Settings {
             nova_max_version: NovaVersion(NEWEST_NOVA),
             page_size: PAGE_SIZE,
             catalog: Catalog::Versioned,
+            services_off: Vec::new(),
             extensions_off: Vec::new(),
             dropped_on_create: Vec::new(),
             refused_on_create: Vec::new(),

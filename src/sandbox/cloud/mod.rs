@@ -2,12 +2,14 @@
 
 mod call;
 mod cinder;
+mod designate;
 mod glance;
 mod inventory;
 mod keystone;
 mod listing;
 mod neutron;
 mod nova;
+mod octavia;
 mod refusal;
 mod region;
 mod service;
@@ -96,7 +98,7 @@ impl Cloud {
         let root = service.root(&self.url, site);
         let path = match route.rest.as_slice() {
             [] => return Ok(service.versions(&root, &self.settings)),
-            [version, ..] if *version != service.version() => return Err(Refusal::no_such_path()),
+            [version, ..] if !service.speaks(version) => return Err(Refusal::no_such_path()),
             [_] if matches!(service, Service::Identity | Service::Compute) => {
                 return Ok(Reply::wrapped(200, "version", service.describe(&root, &self.settings)));
             }
@@ -123,6 +125,8 @@ impl Cloud {
             Service::Network => region.neutron.handle(&call, path),
             Service::Image => glance::handle(region, &call, path),
             Service::Volume => cinder::handle(region, &call, path),
+            Service::LoadBalancer => octavia::handle(region, &call, path),
+            Service::Dns => designate::handle(region, &call, path),
             Service::Identity => Err(Refusal::no_such_path()),
         };
         Ok(service.name_microversion(answer.unwrap_or_else(|refusal| refusal.reply_to(request)), version))

@@ -4,6 +4,7 @@ use axum::http::StatusCode;
 use serde_json::json;
 
 use super::service::{Route, Service};
+use super::{designate, octavia};
 use crate::sandbox::http::{Content, Reply, Request};
 
 pub type Result<T> = std::result::Result<T, Refusal>;
@@ -12,7 +13,7 @@ pub type Result<T> = std::result::Result<T, Refusal>;
 #[error("{message}")]
 pub struct Refusal {
     pub status: u16,
-    /// Neutron's `type`; no other service shows one.
+    /// Neutron's and Designate's `type`; no other service shows one.
     code: Option<String>,
     message: String,
     /// From the web framework, which knows no service's format.
@@ -55,6 +56,8 @@ impl Refusal {
                 let code = code.unwrap_or_else(|| format!("HTTP{}", title.replace(' ', "")));
                 json!({"NeutronError": {"type": code, "message": message, "detail": ""}})
             }
+            Some(Service::LoadBalancer) => octavia::error_body(status, title, &message, unrouted),
+            Some(Service::Dns) => designate::error_body(status, title, code.as_deref(), &message, request),
             Some(Service::Compute | Service::Volume) if !unrouted => {
                 json!({fault_name(status): {"code": status, "message": message}})
             }

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::designate::Designate;
 use super::glance;
 use super::neutron::Neutron;
 use super::nova::Servers;
+use super::octavia::Octavia;
 use super::refusal::Result;
 use super::table::Table;
 use crate::sandbox::clock::{Agenda, Moment};
@@ -32,6 +34,8 @@ pub struct Region {
     pub images: Table,
     pub volumes: Table,
     pub snapshots: Table,
+    pub octavia: Octavia,
+    pub designate: Designate,
     agenda: Agenda<Step>,
 }
 
@@ -47,6 +51,8 @@ impl Region {
             images: glance::seeded(now),
             volumes: Table::default(),
             snapshots: Table::default(),
+            octavia: Octavia::default(),
+            designate: Designate::default(),
             agenda: Agenda::new(),
         })
     }

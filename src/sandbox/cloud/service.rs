@@ -18,6 +18,8 @@ pub enum Service {
     Network,
     Image,
     Volume,
+    LoadBalancer,
+    Dns,
 }
 
 pub struct Route<'a> {
@@ -38,7 +40,8 @@ impl<'a> Route<'a> {
 }
 
 impl Service {
-    pub const ALL: [Self; 5] = [Self::Identity, Self::Compute, Self::Network, Self::Image, Self::Volume];
+    pub const ALL: [Self; 7] =
+        [Self::Identity, Self::Compute, Self::Network, Self::Image, Self::Volume, Self::LoadBalancer, Self::Dns];
 
     /// Its path, its type and name in the catalog, and the path of its one version.
     fn names(self) -> [&'static str; 4] {
@@ -48,6 +51,8 @@ impl Service {
             Self::Network => ["network", "network", "neutron", "v2.0"],
             Self::Image => ["image", "image", "glance", "v2"],
             Self::Volume => ["volume", "volumev3", "cinderv3", "v3"],
+            Self::LoadBalancer => ["load-balancer", "load-balancer", "octavia", "v2"],
+            Self::Dns => ["dns", "dns", "designate", "v2"],
         }
     }
 
@@ -59,16 +64,27 @@ impl Service {
         self.names()[3]
     }
 
+    pub fn speaks(self, version: &str) -> bool {
+        version == self.version() || (self, version) == (Self::LoadBalancer, "v2.0")
+    }
+
     pub fn root(self, url: &str, site: &Site) -> String {
         let prefix = if self == Self::Identity { "" } else { site.prefix };
         format!("{url}{prefix}/{}", self.name())
     }
 
-    pub fn catalog_entry(self, url: &str, project: &str, style: Catalog) -> Value {
+    pub fn catalog(url: &str, project: &str, settings: &Settings) -> Value {
+        let is_off = |service: &Self| settings.services_off.iter().any(|kind| kind == service.names()[1]);
+        let listed = Self::ALL.into_iter().filter(|service| !is_off(service));
+        listed.map(|service| service.catalog_entry(url, project, settings.catalog)).collect()
+    }
+
+    fn catalog_entry(self, url: &str, project: &str, style: Catalog) -> Value {
         let [_, kind, name, version] = self.names();
         let tail = match (self, style) {
             (Self::Identity, _) => format!("/{version}"),
-            (_, Catalog::Unversioned) | (Self::Network | Self::Image, Catalog::Versioned) => String::new(),
+            (_, Catalog::Unversioned)
+            | (Self::Network | Self::Image | Self::LoadBalancer | Self::Dns, Catalog::Versioned) => String::new(),
             (Self::Volume, _) | (Self::Compute, Catalog::Full) => format!("/{version}/{project}"),
             _ => format!("/{version}"),
         };
@@ -88,7 +104,7 @@ impl Service {
         let versions = json!([self.describe(root, settings)]);
         match self {
             Self::Identity => Reply::wrapped(300, "versions", json!({"values": versions})),
-            Self::Compute | Self::Network => Reply::wrapped(200, "versions", versions),
+            Self::Compute | Self::Network | Self::LoadBalancer | Self::Dns => Reply::wrapped(200, "versions", versions),
             Self::Image | Self::Volume => Reply::wrapped(300, "versions", versions),
         }
     }
@@ -99,6 +115,8 @@ impl Service {
             Self::Compute | Self::Network => (self.version(), "CURRENT"),
             Self::Image => ("v2.7", "CURRENT"),
             Self::Volume => ("v3.0", "CURRENT"),
+            Self::LoadBalancer => ("v2.30", "CURRENT"),
+            Self::Dns => ("v2.4", "CURRENT"),
         };
         let links = json!([{"rel": "self", "href": format!("{root}/{}/", self.version())}]);
         let mut version = json!({"id": id, "status": status, "links": links});

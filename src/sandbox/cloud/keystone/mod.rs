@@ -228,7 +228,7 @@ impl Token {
             token.merge(json!({
                 "project": project.view(project.name), "is_domain": false,
                 "roles": self.roles().iter().map(|role| json!({"id": role, "name": role})).collect::<Value>(),
-                "catalog": Service::ALL.map(|service| service.catalog_entry(url, project.id, settings.catalog)),
+                "catalog": Service::catalog(url, project.id, settings),
             }));
         }
         token
