@@ -1,5 +1,7 @@
 //! Turns the names that users write into objects, asking the cloud once per run.
 
+use std::sync::Arc;
+
 use super::{
     collection::Collection,
     kind::{Id, Kind, Query, is_uuid},
@@ -82,14 +84,22 @@ impl<K: Kind> Collection<'_, K> {
 
     /// Like `usable`, but never from an earlier listing, and only those that `wanted` picks.
     pub async fn usable_now(self, query: Query, wanted: impl Fn(&K) -> bool) -> Result<Vec<K>> {
-        let rows = match self.names() {
-            Some(names) => {
-                let takes_alternatives = K::LOCATION.service.dialect().takes_alternatives;
-                self.deadline.bound(names.gathering.list(query, takes_alternatives, |all| self.list(all))).await??
-            }
-            None => self.list(query).await?.into(),
-        };
+        let takes_alternatives = K::LOCATION.service.dialect().takes_alternatives;
+        let rows = self.together(query, takes_alternatives, |all| self.list(all)).await?;
         self.without_foreign(rows.iter().filter(|row| wanted(row)).cloned().collect()).await
+    }
+
+    /// Shares `read` with the operations that ask the same at this moment.
+    pub(super) async fn together<F: Future<Output = Result<Vec<K>>>>(
+        self,
+        query: Query,
+        takes_alternatives: bool,
+        read: impl FnOnce(Query) -> F,
+    ) -> Result<Arc<Vec<K>>> {
+        let Some(names) = self.names() else { return read(query).await.map(Arc::new) };
+        // Those that wait for the sign-in then go on together.
+        self.session().await?;
+        self.deadline.bound(names.gathering.list(query, takes_alternatives, read)).await?
     }
 
     /// Like `get`, but where the service can list by id, lookups share a listing. A gap in that proves nothing.
@@ -122,7 +132,11 @@ impl<K: Kind> Collection<'_, K> {
         self.names().map(|names| names.given.locked().insert(name.to_owned(), id));
     }
 
-    async fn remembered(self, question: Question, ask: impl Future<Output = Result<Vec<K>>>) -> Result<Vec<K>> {
+    pub(super) async fn remembered(
+        self,
+        question: Question,
+        ask: impl Future<Output = Result<Vec<K>>>,
+    ) -> Result<Vec<K>> {
         match self.names() {
             Some(names) => self.deadline.bound(names.answer(question, ask)).await?,
             None => ask.await,
