@@ -4,7 +4,7 @@ pub mod address;
 mod address_association;
 mod network;
 pub mod port;
-mod port_forwarding;
+pub mod port_forwarding;
 pub mod protocol;
 pub mod router;
 mod router_interface;

@@ -2,11 +2,13 @@
 
 mod migration;
 
+use std::net::IpAddr;
+
 use async_trait::async_trait;
 use serde_json::json;
 
 use super::shared::{
-    spelling::{keep, keep_if_same},
+    spelling::{ip, keep, keep_if_same},
     target::{self, Target, is_ipv4},
 };
 use crate::{
@@ -18,11 +20,14 @@ use crate::{
     lifecycle::{self, Filter, Operation, Recognition, Resource, State, known, require_for_replacement},
     openstack::{
         Id, Kind,
-        neutron::{Address, LONGEST_DESCRIPTION, Port, PortForwarding, address::explain_refusal},
+        neutron::{
+            Address, LONGEST_DESCRIPTION, Port, PortForwarding, address::explain_refusal, port_forwarding::Entry,
+        },
         nova::Server,
         stamp::Stamp,
         without_nulls,
     },
+    wait::Wait,
 };
 
 /// One plugin of Neutron's offers both.
@@ -67,8 +72,28 @@ impl PortForwardingModel {
 
     /// Whether the forwarding leads where this model says.
     async fn has_target_of(&self, op: &Operation<'_>, forwarding: &PortForwarding) -> Result<bool> {
-        let Some(entry) = op.addresses().forwarding_entry(forwarding).await? else { return Ok(false) };
+        let Some(entry) = op.port_forwardings().target_entry(forwarding).await? else { return Ok(false) };
         Target::of(self).means(op, &entry.internal_port_id, Some(entry.internal_ip_address)).await
+    }
+
+    /// The Neutron port and the IP to lead to. If both are given, Neutron checks that they belong together.
+    async fn target(&self, op: &Operation<'_>) -> Result<(Option<Id<Port>>, Option<IpAddr>)> {
+        if let (Some(port), Some(ip)) = (self.port_id.as_ref_option(), ip(&self.fixed_ip)) {
+            return Ok((Some(port.clone()), Some(ip)));
+        }
+        let port = Target::of(self).port(op).await?;
+        Ok((port.as_ref().map(|port| port.id().clone()), port.as_ref().and_then(Port::first_ipv4)))
+    }
+
+    async fn show(&mut self, op: &Operation<'_>, forwarding: PortForwarding, entry: Option<Entry>) -> Result<()> {
+        let entry = entry.ok_or_else(just_deleted)?;
+        Target::update_model(op, Some(&entry.internal_port_id), Some(entry.internal_ip_address), self).await?;
+        keep(&mut self.protocol, forwarding.protocol, |protocol| protocol.to_lowercase());
+        self.address_id = forwarding.address_id.into();
+        self.external_port = forwarding.external_port.into();
+        self.internal_port = entry.internal_port.into();
+        self.description = entry.description.unwrap_or_default().into();
+        Ok(())
     }
 }
 
@@ -118,24 +143,33 @@ impl Resource for PortForwardingResource {
 
     async fn create(op: &Operation<'_>, state: &mut State<Self::Model>) -> Result<()> {
         let planned = state.model.clone();
-        let port = Target::of(&planned).port(op).await?;
+        let (port, ip) = planned.target(op).await?;
+        let description = planned.description.as_ref_option().filter(|text| !text.is_empty());
         let fields = without_nulls(json!({
             "protocol": known(&planned.protocol)?.to_lowercase(),
             "external_port": known(&planned.external_port)?,
-            "internal_port_id": port.as_ref().map(Kind::id),
-            "internal_ip_address": port.as_ref().and_then(Port::first_ipv4),
+            "internal_port_id": port,
+            "internal_ip_address": ip,
             "internal_port": known(&planned.internal_port)?,
             // Older clouds take none.
-            "description": planned.description.as_ref_option().filter(|text| !text.is_empty()),
+            "description": description,
         }));
         let call = op.addresses().forward_call(known(&planned.address_id)?, fields).making(&planned.id()?);
         let forwarding =
             lifecycle::create::<Self>(op, state, call).await.map_err(|error| explain_refusal(error, None))?;
-        Self::update_model(op, forwarding, state).await
+        let entry = match description {
+            Some(_) => op.port_forwardings().whole_entry(&forwarding).await?,
+            None => op.port_forwardings().target_entry(&forwarding).await?,
+        };
+        state.model.show(op, forwarding, entry).await
+    }
+
+    async fn wait_until_found(op: &Operation<'_>, id: &Id<PortForwarding>) -> Result<PortForwarding> {
+        Wait::on(id.labelled(), &op.deadline, || op.port_forwardings().get_together(id)).until_found().await
     }
 
     async fn candidates(op: &Operation<'_>, _: &Stamp, model: &Self::Model) -> Result<Vec<PortForwarding>> {
-        match op.port_forwardings().get(&model.id()?).await? {
+        match op.port_forwardings().get_together(&model.id()?).await? {
             Some(forwarding) if model.has_target_of(op, &forwarding).await? => Ok(vec![forwarding]),
             _ => Ok(Vec::new()),
         }
@@ -146,15 +180,8 @@ impl Resource for PortForwardingResource {
         forwarding: PortForwarding,
         state: &mut State<Self::Model>,
     ) -> Result<()> {
-        let entry = op.addresses().forwarding_entry(&forwarding).await?.ok_or_else(just_deleted)?;
-        let model = &mut state.model;
-        Target::update_model(op, Some(&entry.internal_port_id), Some(entry.internal_ip_address), model).await?;
-        keep(&mut model.protocol, forwarding.protocol, |protocol| protocol.to_lowercase());
-        model.address_id = forwarding.address_id.into();
-        model.external_port = forwarding.external_port.into();
-        model.internal_port = entry.internal_port.into();
-        model.description = entry.description.unwrap_or_default().into();
-        Ok(())
+        let entry = op.port_forwardings().whole_entry(&forwarding).await?;
+        state.model.show(op, forwarding, entry).await
     }
 
     async fn update(
@@ -164,7 +191,7 @@ impl Resource for PortForwardingResource {
         state: &mut State<Self::Model>,
     ) -> Result<()> {
         let (entries, port) = (op.addresses().forwardings(&forwarding.address_id), *known(&planned.internal_port)?);
-        let entry = op.addresses().forwarding_entry(&forwarding).await?.ok_or_else(just_deleted)?;
+        let mut entry = op.port_forwardings().whole_entry(&forwarding).await?.ok_or_else(just_deleted)?;
         let text = known(&planned.description)?.as_str();
         let fields = without_nulls(json!({
             "internal_port": (entry.internal_port != Some(port)).then_some(port),
@@ -174,15 +201,15 @@ impl Resource for PortForwardingResource {
             let changed = entries.update(entry.id(), fields, |entry| {
                 entry.internal_port == Some(port) && entry.description.as_deref().unwrap_or_default() == text
             });
-            changed.await?;
+            entry = changed.await?;
         }
         state.model = planned.clone();
-        Self::update_model(op, forwarding, state).await
+        state.model.show(op, forwarding, Some(entry)).await
     }
 
     async fn delete(op: &Operation<'_>, id: &Id<PortForwarding>, _: &Self::Model) -> Result<()> {
-        let Some(forwarding) = op.port_forwardings().get(id).await? else { return Ok(()) };
-        let Some(entry) = op.addresses().forwarding_entry(&forwarding).await? else { return Ok(()) };
+        let Some(forwarding) = op.port_forwardings().get_together(id).await? else { return Ok(()) };
+        let Some(entry) = op.port_forwardings().target_entry(&forwarding).await? else { return Ok(()) };
         op.addresses().forwardings(&forwarding.address_id).delete(entry.id()).await
     }
 }

@@ -25,11 +25,52 @@ fn an_unknown_value_that_turns_out_the_same_replaces_nothing() {
     assert_eq!(cloud.writes(), Vec::<serde_json::Value>::new());
 }
 
+/// `count` forwardings of one address, to one port whose IP is given.
+fn forwardings(count: usize, ip: &str) -> String {
+    let ports = "external_port = 1000 + count.index; internal_port = 1000 + count.index";
+    let target = format!("port_id = steady_port.it[0].id; fixed_ip = {ip}");
+    ADDRESS.to_owned()
+        + &resource(
+            "port_forwarding",
+            "it",
+            &format!("count = {count}; address_id = steady_address.it.id; {ports}; {target}"),
+        )
+}
+
+#[test]
+fn forwardings_are_made_and_deleted_by_their_summaries_and_refreshed_from_one_listing() {
+    let cloud = Cloud::stock();
+    let (terraform, ip) = (cloud.terraform(), "steady_port.it[0].all_fixed_ips[0]");
+    terraform.config(&forwardings(0, ip)).apply();
+    cloud.forget_requests();
+    terraform.config(&forwardings(20, ip)).apply();
+    assert_eq!(cloud.requests("GET .*/port_forwardings").len(), 0);
+    assert!(cloud.requests("GET .*/ports").len() < 5 && cloud.requests("GET .*/floatingips").len() <= 41);
+    cloud.forget_requests();
+    terraform.destroy();
+    assert_eq!(cloud.requests("GET .*/port_forwardings").len(), 1);
+    cloud.assert_nothing_is_left();
+}
+
+#[test]
+fn a_forwarding_works_on_a_neutron_whose_summaries_have_no_ids() {
+    let cloud = Cloud::stock();
+    let fields = ["/floatingip/port_forwardings/0/id", "/floatingip/port_forwardings/0/internal_port_id"];
+    cloud.on("GET /floatingips/[^/]*$", serde_json::json!({ "times": 0, "edit": { "remove": fields } }));
+    let terraform = cloud.terraform();
+    terraform.config(&forwardings(1, "null")).apply();
+    assert_eq!(cloud.requests("GET .*/port_forwardings").len(), 1);
+    terraform.assert_no_changes();
+    terraform.config(ADDRESS).apply();
+    assert_eq!(cloud.requests("DELETE .*/port_forwardings/").len(), 1);
+}
+
 mod any_cloud {
     use serde_json::{Value, json};
 
+    use super::forwardings;
     use crate::neutron::{ADDRESS, resource};
-    use crate::support::{Cloud, Kind, Service, Workspace, text};
+    use crate::support::{Cloud, Kind, Service, Workspace, list, text};
 
     fn shown(cloud: &Cloud, terraform: &Workspace) -> Value {
         cloud.find(Kind::Address, &terraform.id("steady_address.it")).unwrap()
@@ -95,6 +136,19 @@ mod any_cloud {
         assert_eq!(cloud.api.get(Service::Network, &path)["port_forwardings"][0]["internal_port_id"], port(1));
         terraform.destroy();
         cloud.assert_nothing_is_left();
+    }
+
+    #[test]
+    fn forwardings_to_a_given_ip_come_and_go_side_by_side_and_one_to_a_wrong_ip_is_refused() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        terraform.config(&forwardings(1, "\"192.0.2.1\"")).apply_fails().says(&["192.0.2.1", "fixed ip"]);
+        for count in [6, 2] {
+            terraform.config(&forwardings(count, "steady_port.it[0].all_fixed_ips[0]")).apply();
+            assert_eq!(list(&shown(&cloud, &terraform)["port_forwardings"]).len(), count);
+            terraform.assert_no_changes();
+        }
+        terraform.destroy();
     }
 
     #[test]
