@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, fmt, time::Duration};
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use crate::{
@@ -113,6 +114,16 @@ where
         self.just_created().until_judged("appear", |object| Ok(Progress::Done(object))).await
     }
 
+    /// For an object that may not exist, or may be missing from listings for as long as `lag`.
+    pub async fn until_listed(self, lag: Duration) -> Result<Option<T>> {
+        let started = Instant::now();
+        self.run("be listed", |seen| match seen {
+            None if started.elapsed() < lag => Ok(Progress::NotYet("not found".into())),
+            seen => Ok(Progress::Done(seen)),
+        })
+        .await
+    }
+
     /// `check` describes an object that is still there, or fails if the delete has.
     pub async fn until_gone(self, mut check: impl FnMut(&T) -> Result<String>) -> Result<()> {
         self.run("be deleted", |seen| {
@@ -172,6 +183,26 @@ where
             None => error,
         };
         Err(error.note(format!("Steady was waiting for {} to {goal}. Last seen: {last_seen}.", self.subject)))
+    }
+}
+
+/// Spaces the looks for what a create request may yet make. Each can take several requests, so they are rarer than
+/// polls.
+pub struct Looks(Instant);
+
+impl Looks {
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+
+    pub async fn pause(&self, deadline: &Deadline) -> Result<()> {
+        deadline.sleep(poll_gap(self.0.elapsed()) * 4).await
+    }
+
+    /// The same for a request that can have no effect after `until`.
+    pub async fn pause_for_request(&self, deadline: &Deadline, until: Timestamp) -> Result<()> {
+        let waiting = format!("Steady was waiting until {until:.0} for a create request that may still be running.");
+        self.pause(deadline).await.map_err(|over| over.note(waiting))
     }
 }
 
@@ -253,6 +284,15 @@ mod tests {
         let (result, took) = build(&[Ok(None)]).await;
         assert!(result.unwrap_err().message.contains("discarded"));
         assert!((120..125).contains(&took.as_secs()), "{took:?}");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_object_that_is_not_listed_is_given_up_after_the_lag() {
+        let (deadline, started) =
+            (Deadline::new(Duration::from_secs(60), None, CancellationToken::new()), Instant::now());
+        let wait = Wait::on("address 1", &deadline, || std::future::ready(Poll::Ok(None)));
+        assert_eq!(wait.until_listed(Duration::from_secs(15)).await.unwrap(), None);
+        assert_eq!(started.elapsed().as_secs(), 15);
     }
 
     #[tokio::test(start_paused = true)]

@@ -7,7 +7,7 @@ use super::{
     entry::{Candidate, Entry, Object, Proof},
     tracked::{Slot, Tracked},
 };
-use crate::{error::Result, openstack::Services};
+use crate::{error::Result, openstack::Services, wait::Looks};
 
 /// Between the two looks that it takes to give an object up.
 const SECOND_LOOK: Duration = Duration::from_secs(1);
@@ -20,6 +20,24 @@ pub enum Twins {
 }
 
 impl Ledger {
+    /// Waits until no request of this entry can still make a twin, and drops the entry.
+    pub async fn close(
+        &mut self,
+        cloud: &Services<'_>,
+        name: &str,
+        kind: &dyn Tracked,
+        slot: &mut dyn Slot,
+    ) -> Result<()> {
+        let looks = Looks::start();
+        while let Some(until) = self.entries.get(name).and_then(Entry::running_until) {
+            looks.pause_for_request(&cloud.deadline, until).await?;
+            self.settle(cloud, name, kind, slot, Twins::Delete).await?;
+        }
+        self.entries.remove(name);
+        self.unused.remove(name);
+        Ok(())
+    }
+
     /// Settles one entry, if there is one. Gives the ids of objects that may be twins, though nothing proves it.
     pub async fn settle(
         &mut self,

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::time::Instant;
 
 use super::{
     creating,
@@ -17,7 +16,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     ledger::{Ledger, OWN, Slot, Twins},
     openstack::Kind,
-    wait::poll_gap,
+    wait::{Looks, poll_gap},
 };
 
 /// For reading what a failed update has left, even if the update used up its time.
@@ -110,13 +109,12 @@ async fn outwait<R: Resource>(
     state: &mut State<R::Model>,
     until: fn(&Ledger) -> Option<Timestamp>,
 ) -> Result<()> {
-    let started = Instant::now();
+    let looks = Looks::start();
     loop {
         secure::<R>(op, state).await?;
         settle::<R>(op, state, Twins::Delete).await?;
         let Some(until) = until(&state.ledger) else { return Ok(()) };
-        let waiting = format!("Steady was waiting until {until:.0} for a create request that may still be running.");
-        op.deadline.sleep(poll_gap(started.elapsed()) * 4).await.map_err(|over| over.note(waiting))?;
+        looks.pause_for_request(&op.deadline, until).await?;
     }
 }
 
@@ -134,12 +132,12 @@ async fn try_update<R: Resource>(op: &Operation<'_>, planned: &R::Model, state: 
 
 async fn try_delete<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
     state.record.check_place::<R::Object>(op).await?;
-    let started = Instant::now();
+    let looks = Looks::start();
     outwait::<R>(op, state, Ledger::running_until).await?;
     if let Some(id) = state.record.id() {
         // A delete that came before the object could be seen would take its 404 for success.
         while state.ledger.may_be_unseen(OWN, op.now()) && find::<R>(op, state).await?.is_none() {
-            op.deadline.sleep(poll_gap(started.elapsed()) * 4).await?;
+            looks.pause(&op.deadline).await?;
         }
         R::destroy(op, &id, state).await?;
         state.record.id.hold(None);

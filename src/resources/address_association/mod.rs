@@ -3,16 +3,15 @@
 mod migration;
 
 use async_trait::async_trait;
-use tokio::time::Instant;
 
 use super::shared::{
+    addresses::{address_that_may_be_new, existing_address},
     occupied::occupant,
     target::{self, Target, address_to_import, is_ipv4, owning_server},
 };
 use crate::{
     engine::{Change, computed, model, optional, required, rules},
-    error::{Error, ErrorKind, Result},
-    ledger::LISTING_LAG,
+    error::{Error, Result},
     lifecycle::{self, Filter, Operation, Recognition, Resource, State, known},
     openstack::{
         Id, Kind,
@@ -20,7 +19,6 @@ use crate::{
         nova::Server,
         stamp::Stamp,
     },
-    wait::poll_gap,
 };
 
 model! {
@@ -94,13 +92,14 @@ impl Resource for AddressAssociationResource {
 
     async fn check(op: &Operation<'_>, change: &Change<State<Self::Model>>) -> Result<()> {
         if let Some(text) = change.planned.model.address.as_ref_option().filter(|_| change.replaced_id.is_some()) {
-            existing_address(op, text).await?;
+            existing_address(op, text).await.map_err(|error| error.at("address"))?;
         }
         target::check_replacement(op, change).await
     }
 
     async fn create(op: &Operation<'_>, state: &mut State<Self::Model>) -> Result<()> {
-        let address = address_that_may_be_new(op, known(&state.model.address)?).await?;
+        let address =
+            address_that_may_be_new(op, known(&state.model.address)?).await.map_err(|error| error.at("address"))?;
         // Neutron would move it without a word, and cut off whatever it leads to now.
         if let Some(taken) = occupant::<AddressAssociation>(op, &Id::new(&**address.id())).await? {
             let port = taken.address.port_id.map(|port| port.labelled()).unwrap_or_default();
@@ -176,24 +175,6 @@ impl Resource for AddressAssociationResource {
 
     fn title(association: &AddressAssociation) -> String {
         association.address.ip.clone()
-    }
-}
-
-async fn existing_address(op: &Operation<'_>, text: &str) -> Result<Address> {
-    let missing = || Error::new(ErrorKind::NoSuchName, format!("There is no address {text:?} in this project."));
-    op.addresses().find_by_ip_or_id(text).await?.ok_or_else(|| missing().at("address"))
-}
-
-/// Only a listing finds an address by its IP, and a listing may lag behind the create.
-async fn address_that_may_be_new(op: &Operation<'_>, text: &str) -> Result<Address> {
-    let started = Instant::now();
-    loop {
-        match existing_address(op, text).await {
-            Err(missing) if missing.kind == ErrorKind::NoSuchName && started.elapsed() < LISTING_LAG.unsigned_abs() => {
-                op.deadline.sleep(poll_gap(started.elapsed()) * 4).await.map_err(|_| missing)?;
-            }
-            found => return found,
-        }
     }
 }
 

@@ -6,12 +6,14 @@ use crate::{
     Locked,
     engine::Value,
     error::{Error, ErrorKind, Result},
+    ledger::LISTING_LAG,
     lifecycle::{Displaced, Operation},
     openstack::{
         Id, Kind,
         neutron::{Address, Network, Port},
         nova::Server,
     },
+    wait::Wait,
 };
 
 /// How long a displaced address waits for a route to its port.
@@ -38,6 +40,21 @@ pub async fn external_network(op: &Operation<'_>, text: &Value<String>) -> Resul
 
 pub async fn check_external_network(op: &Operation<'_>, text: &Value<String>) -> Result<()> {
     if text.is_unknown() { Ok(()) } else { external_network(op, text).await.map(drop) }
+}
+
+/// The address that has this IP or id.
+pub async fn existing_address(op: &Operation<'_>, text: &str) -> Result<Address> {
+    op.addresses().find_by_ip_or_id(text).await?.ok_or_else(|| no_address(text))
+}
+
+/// The same during an apply. Only a listing finds an address by its IP, and a listing may lag behind the create.
+pub async fn address_that_may_be_new(op: &Operation<'_>, text: &str) -> Result<Address> {
+    let wait = Wait::on(format!("address {text:?}"), &op.deadline, || op.addresses().find_by_ip_or_id(text));
+    wait.until_listed(LISTING_LAG.unsigned_abs()).await?.ok_or_else(|| no_address(text))
+}
+
+fn no_address(text: &str) -> Error {
+    Error::new(ErrorKind::NoSuchName, format!("There is no address {text:?} in this project."))
 }
 
 /// Attaches, moves or detaches. Addresses that trade places would wait for each other, so the last one to set out

@@ -1,7 +1,5 @@
 //! Adding, changing and removing the volumes of a server that exists.
 
-use std::time::Duration;
-
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
@@ -13,13 +11,11 @@ use super::{
 use crate::{
     engine::Value,
     error::{ErrorKind, Result},
-    ledger::{self, Ledger, Tracked, Twins},
+    ledger::{self, Ledger, Tracked},
     lifecycle::{Operation, known},
     openstack::{Kind, Microversion, nova::Server, stamp::LET_GO},
     resources::server::model::{DataVolume, ServerModel, ServerState},
 };
-
-const SETTLING_GAP: Duration = Duration::from_secs(2);
 
 pub async fn update(op: &Operation<'_>, server: &Server, planned: &ServerModel, state: &mut ServerState) -> Result<()> {
     let mut disks = Disk::all(&state.model);
@@ -85,13 +81,7 @@ impl Work<'_> {
     /// Nothing looks at an entry of the ledger once its disk has left the state.
     async fn close_entry(&mut self, disk: &mut Disk) -> Result<()> {
         let Some(name) = disk.held.entry.as_ref_option() else { return Ok(()) };
-        while self.ledger.entries.get(name).is_some_and(|entry| entry.running_until().is_some()) {
-            self.op.deadline.sleep(SETTLING_GAP).await?;
-            self.ledger.settle(self.op, name, &ledger::Volumes, &mut disk.held.id, Twins::Delete).await?;
-        }
-        self.ledger.entries.remove(name);
-        self.ledger.unused.remove(name);
-        Ok(())
+        self.ledger.close(self.op, name, &ledger::Volumes, &mut disk.held.id).await
     }
 
     async fn bring_about(&mut self, disk: &mut Disk, wish: &DataVolume) -> Result<()> {
