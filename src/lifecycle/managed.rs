@@ -196,10 +196,11 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
         let (id, region) = reading::split_region(&op, identity).await;
         let op = context.in_region(op, R::Object::LOCATION.service, &region).await.reading_in_bulk();
         let imported = match Record::from_object(identity).check_place::<R::Object>(&op).await {
-            Ok(()) => reading::import::<R>(&op, id).await,
+            Ok(()) => reading::import::<R>(&op, id, !region.is_null()).await,
             Err(elsewhere) => Err(elsewhere),
         };
         let doing = format!("importing {} {id:?}", R::Object::LOCATION.noun);
+        op.report_warnings(diagnostics);
         imported.map(|state| state.to_object()).map_err(|error| report(error, &doing, diagnostics)).ok()
     }
 

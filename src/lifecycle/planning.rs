@@ -12,6 +12,7 @@ use super::{
     state::State,
 };
 use crate::{
+    Locked,
     engine::{Change, Dynamic, Model, Value},
     error::{Error, ErrorKind, Result},
     openstack::Kind,
@@ -43,6 +44,9 @@ pub(super) async fn plan<R: Migration>(
         Some(prior) => (prior.record.id.as_deref_option().map(R::key_in_run), prior.to_object()),
         None => (None, Dynamic::Null),
     };
+    if change.replacing.contains("region") && id.as_ref().is_some_and(|id| op.run.imported.locked().contains(id)) {
+        refuse_import_from_elsewhere(config, &prior)?;
+    }
     let was_refreshed = id.as_ref().is_some_and(|id| op.run.has_refreshed(id));
     match &id {
         Some(id) => op.run.note_fate(id, Fate::Changes),
@@ -111,6 +115,18 @@ pub(super) async fn plan<R: Migration>(
             None => Err(error),
         }
     }))
+}
+
+/// Terraform does not show an import the resource's block. So it may find a namesake in the provider's region, which the
+/// plan would then destroy.
+fn refuse_import_from_elsewhere(config: &Dynamic, imported: &Dynamic) -> Result<()> {
+    let Some(wanted) = config.get("region").as_text() else { return Ok(()) };
+    let [id, found] = ["id", "region"].map(|name| imported.get(name).as_text().unwrap_or_default());
+    let message = format!(
+        "The import found {id:?} in region {found:?}, but this resource is in region {wanted:?}, so the plan would \
+         destroy what it imports. To import from {wanted:?}, write the import's id as \"{id}@{wanted}\"."
+    );
+    Err(Error::invalid(message).at("region"))
 }
 
 /// `false` if the provider block has unknown values, so that nothing can be asked yet.

@@ -7,6 +7,7 @@ use super::{
     state::{Record, State},
 };
 use crate::{
+    Locked,
     engine::Dynamic,
     error::{Error, Result},
     ledger::{self, OWN, Slot, Slow, Twins},
@@ -79,7 +80,7 @@ pub(super) async fn split_region<'a>(op: &Operation<'_>, identity: &'a Dynamic) 
 }
 
 /// Gives little more than the record. The read that Terraform makes next fills in the rest.
-pub(super) async fn import<R: Resource>(op: &Operation<'_>, text: &str) -> Result<State<R::Model>> {
+pub(super) async fn import<R: Resource>(op: &Operation<'_>, text: &str, names_region: bool) -> Result<State<R::Model>> {
     let (noun, mut model) = (R::Object::LOCATION.noun, R::Model::default());
     let object = R::find_for_import(op, text.trim(), &mut model).await?;
     let Some(object) = object else {
@@ -89,6 +90,17 @@ pub(super) async fn import<R: Resource>(op: &Operation<'_>, text: &str) -> Resul
         )));
     };
     require_own(op, &object).await?;
+    op.run.imported.locked().insert(R::key_in_run(object.id()));
+    // The command `terraform import` plans nothing, so only a warning can come before the replacement.
+    if !names_region && object.name() == Some(object.id()) && op.session().await?.has_several_regions() {
+        let (name, region) = (object.id(), op.region_of(R::Object::LOCATION.service).await?);
+        op.warn(
+            format!("The {noun} is imported from region {region:?}"),
+            format!(
+                "Each region has its own names. If the resource has another `region`, import \"{name}@REGION\" instead."
+            ),
+        );
+    }
     if let Some(stamp) = object.stamp().filter(|stamp| R::SLOW.is_some() || stamp.part.is_some()) {
         let kinds: [&dyn Slow; 3] = [&ledger::Addresses, &ledger::Volumes, &ledger::Servers { force_delete: false }];
         for kind in kinds {

@@ -76,6 +76,8 @@ pub struct Run {
     pub renumbered: Mutex<HashSet<Id<Network>>>,
     /// The addresses that have set out for another port.
     pub moving: Mutex<HashSet<Id<Address>>>,
+    /// What this run has imported.
+    pub(super) imported: Mutex<HashSet<String>>,
     pub(super) budget: Budget,
     has_blamed_provider: AtomicBool,
 }

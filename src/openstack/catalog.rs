@@ -62,8 +62,12 @@ impl Catalog {
         Ok(chosen.clone())
     }
 
+    pub fn regions(&self) -> BTreeSet<&str> {
+        self.0.iter().flat_map(|entry| &entry.endpoints).map(Listed::region).collect()
+    }
+
     pub fn require_region(&self, name: &str) -> Result<()> {
-        let regions: BTreeSet<_> = self.0.iter().flat_map(|entry| &entry.endpoints).map(Listed::region).collect();
+        let regions = self.regions();
         if regions.contains(name) {
             return Ok(());
         }

@@ -48,6 +48,10 @@ impl Session {
         }
     }
 
+    pub fn has_several_regions(&self) -> bool {
+        self.catalog.regions().into_iter().filter(|region| !region.is_empty()).count() > 1
+    }
+
     pub fn require_region(&self, name: &str) -> Result<()> {
         self.catalog.require_region(name)
     }

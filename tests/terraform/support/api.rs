@@ -75,6 +75,10 @@ impl Api {
         }
     }
 
+    pub fn in_region(self, region: &str) -> Self {
+        Self { region: Some(region.to_owned()), overrides: BTreeMap::new(), ..self }
+    }
+
     /// `path` starts after the version, as in `/servers/detail` or `/floatingips`.
     #[track_caller]
     pub fn get(&self, service: Service, path: &str) -> Value {

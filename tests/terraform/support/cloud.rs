@@ -52,6 +52,13 @@ impl Cloud {
         }
     }
 
+    /// Another region of a real cloud, with the same prefix, so that it is cleaned up too.
+    pub fn real_region(&self, region: &str) -> Self {
+        let mut other = Self::new(Api::entry(&self.entry).in_region(region), self.entry.clone(), None);
+        other.prefix.clone_from(&self.prefix);
+        other
+    }
+
     fn new(api: Api, entry: String, embedded: Option<(Sandbox, Runtime)>) -> Self {
         let is_real = embedded.is_none();
         let named = |what: &str, default: &str| {
