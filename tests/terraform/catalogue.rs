@@ -42,7 +42,7 @@ mod any_cloud {
 
     use serde_json::{Value, json};
 
-    use crate::support::{Cloud, Service, list, text};
+    use crate::support::{Cloud, Operator, Service, list, text};
 
     fn publish(cloud: &Cloud, suffix: &str, distribution: &str, has_data: bool) -> String {
         let image = json!({
@@ -72,6 +72,7 @@ data "steady_image" "by_property" {
   tags        = [local.prefix]
   properties  = { os_distro = "debian" }
   owner       = data.steady_project.it.id
+  visibility  = "shared"
   most_recent = true
 }
 data "steady_images" "all" { tags = [local.prefix] }
@@ -95,6 +96,8 @@ data "steady_project" "it" {}
             &old,
             &new,
         ]);
+        let private = "data \"steady_image\" \"it\" {\ntags = [local.prefix]\nvisibility = \"private\"\n}";
+        terraform.config(private).plan_fails().says(&["There is no image"]);
         terraform.config(r#"data "steady_image" "it" { name_regex = "(" }"#).plan_fails().points_at("name_regex");
     }
 
@@ -111,6 +114,26 @@ data "steady_project" "it" {}
             .config(r#"data "steady_flavor" "it" { min_vcpus = 9999 }"#)
             .plan_fails()
             .says(&["min_vcpus = 9999", "Candidates"]);
+    }
+
+    #[test]
+    fn a_flavor_is_found_by_its_extra_specs() {
+        let (mut operator, cloud) = Operator::with_any_cloud();
+        let (mut name, mut specs) = ("m1.medium".to_owned(), json!({ "hw_rng:allowed": "True" }));
+        if cloud.is_real() {
+            (name, specs) = (cloud.name("special"), json!({ "steady:test": cloud.prefix }));
+            let id =
+                operator.make(Service::Compute, "flavor", json!({ "name": name, "vcpus": 8, "ram": 8192, "disk": 1 }));
+            operator.api.post(
+                Service::Compute,
+                &format!("/flavors/{id}/os-extra_specs"),
+                json!({ "extra_specs": specs }),
+            );
+        }
+        let terraform = cloud.terraform();
+        terraform.config(&format!("data \"steady_flavor\" \"it\" {{ extra_specs = {specs} }}")).apply();
+        let found = terraform.attributes("data.steady_flavor.it");
+        assert_eq!([&found["name"], &found["extra_specs"]], [&json!(name), &specs]);
     }
 
     #[test]

@@ -6,25 +6,22 @@ use super::resource;
 use crate::support::{Cloud, Kind};
 
 #[test]
-fn a_binding_profile_changes_in_place_and_zone_hints_replace() {
+fn zone_hints_reach_the_cloud_and_others_replace() {
     let cloud = Cloud::stock();
     let terraform = cloud.terraform();
-    let all = |zone: &str, is_trusted: bool| {
+    let all = |zone: &str| {
         let hints = format!("availability_zone_hints = [{zone:?}]");
-        let profile = format!("binding_profile = \"{{ \\\"trusted\\\": {is_trusted} }}\"");
-        resource("network", "it", &hints)
-            + &resource("router", "it", &hints)
-            + &resource("port", "it", &format!("network_id = steady_network.it.id; {profile}"))
+        resource("network", "it", &hints) + &resource("router", "it", &hints)
     };
-    terraform.provider("cloud = \"sandbox-admin\"").config(&all("nova", false)).apply();
+    terraform.config(&all("nova")).apply();
     for kind in [Kind::Network, Kind::Router] {
         assert_eq!(cloud.made(kind)[0]["availability_zone_hints"], json!(["nova"]));
     }
-    terraform.config(&all("nova", true)).apply().says(&["0 added, 1 changed"]);
-    assert_eq!(cloud.made(Kind::Port)[0]["binding:profile"], json!({ "trusted": true }));
     terraform.assert_no_changes();
-    let plan = terraform.config(&all("other", true)).plan();
-    assert_eq!(plan, ["network", "port", "router"].map(|kind| format!("replace steady_{kind}.it")));
+    assert_eq!(
+        terraform.config(&all("other")).plan(),
+        ["network", "router"].map(|kind| format!("replace steady_{kind}.it"))
+    );
 }
 
 mod any_cloud {
@@ -33,17 +30,37 @@ mod any_cloud {
     use serde_json::json;
 
     use super::resource;
-    use crate::support::{Api, Operator, Service, text};
+    use crate::support::{Api, Cloud, Operator, Service, Workspace, text};
 
-    #[test]
-    fn an_admin_chooses_the_ips_of_an_address_and_a_gateway_and_switches_snat_in_place() {
-        let (_, cloud) = Operator::with_any_cloud();
+    fn as_admin(cloud: &Cloud) -> (Workspace<'_>, Api) {
         let (entry, api) = match env::var("STEADY_TEST_ADMIN") {
             Ok(entry) if cloud.is_real() => (entry.clone(), Api::entry(&entry)),
             _ => ("sandbox-admin".to_owned(), Api::sandbox(cloud.url(), "admin", "demo", "RegionOne")),
         };
         let terraform = cloud.terraform();
         terraform.provider(&format!("cloud = {entry:?}"));
+        (terraform, api)
+    }
+
+    #[test]
+    fn an_admin_changes_a_binding_profile_in_place() {
+        let (_, cloud) = Operator::with_any_cloud();
+        let (terraform, api) = as_admin(&cloud);
+        for slot in [1, 2] {
+            let port = format!("network_id = steady_network.it.id; binding_profile = \"{{ \\\"slot\\\": {slot} }}\"");
+            let all = resource("network", "it", "name = local.prefix") + &resource("port", "it", &port);
+            terraform.config(&all).apply().says(&["0 destroyed"]);
+            let shown = api.get(Service::Network, &format!("/ports/{}", terraform.id("steady_port.it")));
+            assert_eq!(shown["port"]["binding:profile"], json!({ "slot": slot }));
+            terraform.assert_no_changes();
+        }
+        terraform.destroy();
+    }
+
+    #[test]
+    fn an_admin_chooses_the_ips_of_an_address_and_a_gateway_and_switches_snat_in_place() {
+        let (_, cloud) = Operator::with_any_cloud();
+        let (terraform, api) = as_admin(&cloud);
         let read = |kind: &str, address: &str| {
             api.get(Service::Network, &format!("/{kind}s/{}", terraform.id(address)))[kind].take()
         };

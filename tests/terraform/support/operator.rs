@@ -10,7 +10,7 @@ use super::{Api, Cloud, Service, text};
 
 /// What it makes belongs to another project than the test's, and goes when it is dropped.
 pub struct Operator {
-    api: Api,
+    pub api: Api,
     pub project: String,
     /// None in a sandbox, which forgets everything by itself.
     made: Option<Vec<(Service, String)>>,

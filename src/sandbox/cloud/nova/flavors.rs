@@ -58,7 +58,7 @@ pub fn handle(call: &Call, path: &[&str]) -> Result<Reply> {
         [] => Ok(Page::of(call, all(call), wanted, |flavor| flavor.brief(call))?.reply(call, "flavors")),
         ["detail"] => Ok(Page::of(call, all(call), wanted, |flavor| flavor.detail(call))?.reply(call, "flavors")),
         [id] => Ok(Reply::wrapped(200, "flavor", find(call, id)?.detail(call))),
-        [id, "os-extra_specs"] => find(call, id).map(|_| Reply::wrapped(200, "extra_specs", json!({}))),
+        [id, "os-extra_specs"] => Ok(Reply::wrapped(200, "extra_specs", find(call, id)?.extra_specs())),
         _ => Err(Refusal::no_such_path()),
     }
 }
@@ -74,8 +74,12 @@ impl Flavor {
     pub fn embedded(&self) -> Value {
         json!({
             "original_name": self.name, "vcpus": self.vcpus, "ram": self.ram, "disk": self.disk,
-            "ephemeral": self.ephemeral, "swap": self.swap, "extra_specs": {},
+            "ephemeral": self.ephemeral, "swap": self.swap, "extra_specs": self.extra_specs(),
         })
+    }
+
+    fn extra_specs(&self) -> Value {
+        if self.name == "m1.medium" { json!({"hw_rng:allowed": "True"}) } else { json!({}) }
     }
 
     fn brief(&self, call: &Call) -> Value {
@@ -95,7 +99,7 @@ impl Flavor {
             "OS-FLV-EXT-DATA:ephemeral": self.ephemeral, "OS-FLV-DISABLED:disabled": false, "os-flavor-access:is_public": true,
         }));
         if call.version >= 61 {
-            view.set("extra_specs", json!({}));
+            view.set("extra_specs", self.extra_specs());
         }
         view
     }
