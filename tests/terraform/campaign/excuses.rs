@@ -15,6 +15,10 @@ pub fn may_fail(run: &[Request], earlier: &[Request], existed: impl Fn(&str) -> 
     run.iter().enumerate().any(excuses)
         // A request signs in again only once.
         || run.iter().filter(|request| request.met("expire_tokens")).count() > 1
+        // A run's first sign-in gives up soon on a server that does not answer, since its URL may be wrong.
+        || run.iter().filter(|request| request.is_sign_in() && request.status.is_none()).count() > 2
+        // The token that OpenID Connect gave a moment ago has gone before it could be traded for a project's.
+        || run.iter().any(|request| request.is_sign_in() && request.met("expire_tokens") && !request.succeeded())
         // It may land between this run's plan and its apply.
         || earlier.iter().any(Request::may_surface_later)
 }
@@ -55,6 +59,8 @@ fn only_a_fault_that_the_contract_does_not_absorb_is_an_excuse() {
     for (log, expected) in [
         (&["POST /servers 503 reply after 202"][..], true),
         (&["POST /servers - drop after", "POST /servers 429 reply before"], false),
+        (&["GET /sso/discovery - drop before", "POST /sso/token 503 reply before"], false),
+        (&["GET /sso/discovery - drop before"; 3], true),
         (&["PUT /floatingips/ID 502 reply before"], true),
         (&["PUT /floatingips/ID 502 reply after 200"], false),
         (&["PUT /floatingips/ID 502 reply after 409"], true),

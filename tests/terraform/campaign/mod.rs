@@ -3,6 +3,7 @@
 
 mod edits;
 mod excuses;
+mod inspections;
 mod judge;
 mod kill;
 mod pool;

@@ -24,7 +24,11 @@ impl Request {
 
     /// A sign-in counts as a read.
     pub fn is_write(&self) -> bool {
-        self.method != "GET" && !self.path.starts_with("/identity/v3/auth/")
+        self.method != "GET" && !self.is_sign_in()
+    }
+
+    pub fn is_sign_in(&self) -> bool {
+        ["/identity/v3/auth/", "/identity/v3/OS-FEDERATION/", "/sso/"].iter().any(|start| self.path.starts_with(start))
     }
 
     pub fn met(&self, fault: &str) -> bool {

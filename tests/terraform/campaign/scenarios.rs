@@ -4,6 +4,7 @@ use std::fs;
 
 use super::Verdict;
 use super::edits::Draft;
+use super::inspections;
 use super::kill::Kill;
 use super::pool::Configuration;
 use super::trial::{Step, Trial};
@@ -45,8 +46,9 @@ fn neighbours(trial: &mut Trial) -> Verdict {
     with_faults(trial, &[Step::destroy(one), beside], false)
 }
 
-/// Two edits, as a person makes them, with an apply after each.
+/// Two edits, as a person makes them, with an apply after each. Some begin with a look at the cloud.
 fn edits(trial: &mut Trial) -> Verdict {
+    inspections::sometimes(trial)?;
     let mut draft = Draft::pick(&mut trial.random);
     trial.tell(&draft);
     let only = trial.open(&draft.to_string());

@@ -23,6 +23,9 @@ const REST: Duration = Duration::from_secs(61);
 /// A plan costs nearly as much as an apply, so only some phases end in one.
 const PLAN_CHANCE: f64 = 0.2;
 const CRASHES: [&str; 3] = ["panicked at", "Plugin did not respond", "bug in the provider"];
+/// Seeds take these entries of `clouds.yaml` in turn. Their number shares no factor with that of the scenarios.
+const SIGN_INS: [&str; 7] =
+    ["sandbox-oidc-client", "sandbox", "sandbox", "sandbox", "sandbox-oidc-password", "sandbox", "sandbox"];
 
 /// What one workspace does in a phase.
 pub struct Step {
@@ -48,6 +51,8 @@ impl Step {
 
 pub struct Trial<'a> {
     pub cloud: &'a Cloud,
+    /// The entry of `clouds.yaml` to sign in with.
+    pub entry: &'static str,
     pub workspaces: Vec<Workspace<'a>>,
     pub random: Rng,
     pub parallelism: usize,
@@ -65,6 +70,7 @@ impl Trial<'_> {
             Cloud::sandbox_with(|options| (options.platform, options.build_seconds) = (platform, build_seconds));
         let mut trial = Trial {
             cloud: &cloud,
+            entry: SIGN_INS[seed % SIGN_INS.len()],
             workspaces: Vec::new(),
             random,
             parallelism: 10,
@@ -73,13 +79,14 @@ impl Trial<'_> {
             story: String::new(),
             diagnostics: String::new(),
         };
+        trial.tell(format!("signing in as {}", trial.entry));
         (scenario(&mut trial), trial.story, trial.tally)
     }
 
     /// Gives the number of a new workspace.
     pub fn open(&mut self, configuration: &str) -> usize {
         let number = self.workspaces.len();
-        self.workspaces.push(workspace::open(self.cloud, number));
+        self.workspaces.push(workspace::open(self.cloud, number, self.entry));
         self.workspaces[number].config(configuration);
         number
     }
@@ -161,14 +168,7 @@ impl Trial<'_> {
         self.record(steps.iter().map(|step| step.workspace).zip(&outputs));
         ended?;
 
-        let crashed = |output: &&Output| {
-            let all = [&*output.stdout, &*output.stderr].concat();
-            !matches!(output.code, Some(0 | 1)) || CRASHES.iter().any(|sign| all.contains(sign))
-        };
-        none_of(
-            "The provider crashed or broke Terraform's rules",
-            outputs.iter().filter(crashed).map(Output::to_string),
-        )?;
+        none_crashed(&outputs)?;
         let failed = steps.iter().zip(&outputs).filter(|(_, output)| output.code != Some(0));
         let (failed, outputs): (Vec<&Step>, Vec<_>) = failed.map(|(step, output)| (*step, output)).unzip();
         self.tally.failed_runs += failed.len();
@@ -226,4 +226,12 @@ impl Trial<'_> {
             }
         }
     }
+}
+
+pub fn none_crashed(outputs: &[Output]) -> Verdict {
+    let crashed = |output: &&Output| {
+        let all = [&*output.stdout, &*output.stderr].concat();
+        !matches!(output.code, Some(0 | 1)) || CRASHES.iter().any(|sign| all.contains(sign))
+    };
+    none_of("The provider crashed or broke Terraform's rules", outputs.iter().filter(crashed).map(Output::to_string))
 }

@@ -53,6 +53,11 @@ impl Weather {
         weather
     }
 
+    /// For a command with so few requests that the usual faults would mostly miss it.
+    pub fn for_few_reads(random: &mut Rng) -> Self {
+        Self { chaos: Some(json!({"seed": random.u64(..), "rate": 1.0, "budget": MOST_FAULTS})), ..Self::calm() }
+    }
+
     pub fn start(&self, cloud: &Cloud) {
         cloud.fault(json!(self.rules));
         if let Some(chaos) = &self.chaos {

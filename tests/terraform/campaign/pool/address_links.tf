@@ -36,6 +36,8 @@ resource "steady_port_forwarding" "ssh" {
 resource "steady_port_forwarding" "http" {
   address_id    = steady_address.shared.id
   external_port = 80
-  server_id     = steady_server.back.id
+  port_id       = steady_server.back.interfaces[0].port_id
+  fixed_ip      = steady_server.back.private_ip
   internal_port = local.changed ? 8081 : 8080
+  description   = "changed: ${local.changed}"
 }

@@ -10,9 +10,25 @@ data "steady_image" "newest" {
   most_recent = true
 }
 
+data "steady_images" "all" {
+  region     = local.region
+  visibility = "public"
+
+  lifecycle {
+    postcondition {
+      condition     = contains(self.images[*].id, data.steady_image.newest.id)
+      error_message = "The list lacks an image."
+    }
+  }
+}
+
 data "steady_flavor" "smallest" {
   region    = local.region
   min_vcpus = 1
+}
+
+data "steady_flavor" "special" {
+  extra_specs = { "hw_rng:allowed" = "True" }
 }
 
 data "steady_network" "public" {

@@ -1,8 +1,9 @@
 # The change destroys: steady_router_route.office
 
 resource "steady_network" "web" {
-  name       = "web"
-  dns_domain = local.changed ? "example.org" : "example.com"
+  name                    = "web"
+  availability_zone_hints = ["nova"]
+  dns_domain              = local.changed ? "example.org" : "example.com"
 }
 
 resource "steady_subnet" "web" {
@@ -11,9 +12,10 @@ resource "steady_subnet" "web" {
 }
 
 resource "steady_router" "web" {
-  name             = "web"
-  external_network = local.changed ? local.public_network : null
-  enable_snat      = local.changed ? true : null
+  name                    = "web"
+  external_network        = local.changed ? local.public_network : null
+  availability_zone_hints = ["nova"]
+  enable_snat             = local.changed ? true : null
 }
 
 resource "steady_router_interface" "web" {
@@ -29,6 +31,7 @@ resource "steady_router_route" "office" {
 
 resource "steady_port" "web" {
   network_id         = steady_subnet.web.network_id
+  vnic_type          = local.changed ? "direct" : "normal"
   dns_name           = local.changed ? "new" : "old"
   extra_dhcp_options = [{ name = local.changed ? "mtu" : "default-ttl", value = "128" }]
 }

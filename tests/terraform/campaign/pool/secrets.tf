@@ -10,4 +10,12 @@ resource "steady_key_pair" "ci" {
   generate = true
 }
 
+resource "steady_key_pair" "team" {
+  name       = "team.${local.workspace}"
+  public_key = <<-KEYS
+    ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVlZWVl one
+    ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIP09CE/FwNMzQW/DC/kc/iMQVPYxBJX+J8e1odqzE8QQ two
+  KEYS
+}
+
 ephemeral "steady_application_credential" "run" {}
