@@ -1,23 +1,26 @@
-//! What `steady_address` makes of the state of terraform-provider-openstack.
+//! What `steady_address` makes of its counterpart in terraform-provider-openstack.
 
-use super::{AddressModel, AddressResource};
-use crate::{
-    engine::Dynamic,
-    lifecycle::{
-        Migration, State,
-        migration::{set_among, text},
-    },
-    openstack::Id,
+use super::AddressResource;
+use crate::lifecycle::{
+    Migration,
+    migration::table::{ALL_TAGS, TENANT, Table, refused, renamed, same, unmanaged, unreported},
 };
 
 impl Migration for AddressResource {
-    const SOURCES: &'static [&'static str] = &["openstack_networking_floatingip_v2", "openstack_compute_floatingip_v2"];
-
-    fn inexpressible(saved: &Dynamic) -> Vec<String> {
-        set_among(saved, &["value_specs"])
-    }
-
-    fn carry_over(saved: &Dynamic, state: &mut State<AddressModel>) {
-        state.model.subnet_id = text(saved, "subnet_id").map(Id::new).into();
-    }
+    const TABLE: Table = Table::new(
+        &["openstack_networking_floatingip_v2", "openstack_compute_floatingip_v2"],
+        &[
+            same("description tags dns_name dns_domain"),
+            same("subnet_id").carried(),
+            renamed("pool", "network"),
+            renamed("address", "ip"),
+            same("port_id").reads(r#"join("", compact([$.port_id]))"#),
+            same("fixed_ip").reads(r#"join("", compact([$.fixed_ip]))"#),
+            unreported("instance_id"),
+            ALL_TAGS,
+            TENANT,
+            unmanaged("subnet_ids"),
+            refused("value_specs"),
+        ],
+    );
 }

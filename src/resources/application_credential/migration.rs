@@ -1,15 +1,18 @@
-//! What `steady_application_credential` makes of the state of terraform-provider-openstack.
+//! What `steady_application_credential` makes of its counterpart in terraform-provider-openstack.
 
-use super::{ApplicationCredentialResource, model::ApplicationCredentialModel};
-use crate::{
-    engine::Dynamic,
-    lifecycle::{Migration, State, migration::text},
+use super::ApplicationCredentialResource;
+use crate::lifecycle::{
+    Migration,
+    migration::table::{Table, repeated, same},
 };
 
 impl Migration for ApplicationCredentialResource {
-    const SOURCES: &'static [&'static str] = &["openstack_identity_application_credential_v3"];
-
-    fn carry_over(saved: &Dynamic, State { model, .. }: &mut State<ApplicationCredentialModel>) {
-        model.secret = text(saved, "secret").map(str::to_owned).into();
-    }
+    const TABLE: Table = Table::new(
+        &["openstack_identity_application_credential_v3"],
+        &[
+            same("name description roles expires_at unrestricted project_id"),
+            same("secret").carried(),
+            repeated("access_rules", "access_rule", &[same("service method path")]),
+        ],
+    );
 }

@@ -1,25 +1,40 @@
-//! What `steady_key_pair` makes of the state of terraform-provider-openstack.
+//! What `steady_key_pair` makes of its counterpart in terraform-provider-openstack.
 
-use super::{KeyPairModel, KeyPairResource};
-use crate::{
-    engine::Dynamic,
-    lifecycle::{
-        Migration, State,
-        migration::{set_among, text},
+use super::KeyPairResource;
+use crate::lifecycle::{
+    Migration,
+    migration::{
+        draft::{Draft, Outcome},
+        expression::Expr,
+        table::{Table, refused, rewritten, same},
     },
 };
 
 impl Migration for KeyPairResource {
-    const SOURCES: &'static [&'static str] = &["openstack_compute_keypair_v2"];
+    const TABLE: Table = Table::new(
+        &["openstack_compute_keypair_v2"],
+        &[
+            same("name fingerprint"),
+            rewritten("public_key", "public_key generate", "the same; without it, `generate = true`")
+                .reads("$.public_key"),
+            // The state may hold the only copy.
+            same("private_key").carried(),
+            // With the owner known, a colleague's key pair of the same name is not mistaken for this one.
+            same("user_id").carried(),
+            refused("value_specs"),
+        ],
+    )
+    .rewriting(rewrite);
+}
 
-    fn inexpressible(saved: &Dynamic) -> Vec<String> {
-        set_among(saved, &["value_specs"])
+/// Given no key, Nova made one.
+fn rewrite(draft: &mut Draft) -> Outcome {
+    let key = draft.given.text("public_key");
+    let generate = key.is_missing();
+    if generate.flag() != Some(true) {
+        draft.read_as("private_key", Some(r#"join("", compact([$.private_key]))"#.to_owned()));
     }
-
-    /// The state may hold the only copy of a private key.
-    /// With the owner known, a colleague's key pair of the same name is not mistaken for this one.
-    fn carry_over(saved: &Dynamic, State { model, .. }: &mut State<KeyPairModel>) {
-        model.user_id = text(saved, "user_id").map(str::to_owned).into();
-        model.private_key = text(saved, "private_key").map(str::to_owned).into();
-    }
+    draft.set("public_key", "public_key", key);
+    draft.set("public_key", "generate", generate.choose(true.into(), Expr::null()));
+    Ok(())
 }

@@ -1,31 +1,43 @@
-//! What `steady_port` makes of the state of terraform-provider-openstack.
+//! What `steady_port` makes of its counterpart in terraform-provider-openstack.
 
-use super::{FixedIp, PortModel};
+use super::PortModel;
 use crate::{
-    engine::Dynamic,
     lifecycle::{
-        Migration, State,
-        migration::{blocks, set_among, text},
+        Migration,
+        migration::{
+            draft::{Draft, Outcome},
+            expression::Expr,
+            table::{
+                ALL_TAGS, TENANT, Table, attribute, merged, refused, renamed, repeated, rewritten, same, unmanaged,
+                unreported,
+            },
+        },
     },
-    openstack::Id,
     resources::shared::neutron::Neutron,
 };
 
 impl Migration for Neutron<PortModel> {
-    const SOURCES: &'static [&'static str] = &["openstack_networking_port_v2"];
+    const TABLE: Table = Table::new(&["openstack_networking_port_v2"], &[
+same("network_id name description tags admin_state_up port_security_enabled mac_address dns_name security_group_ids"), same("all_fixed_ips"),
+// The cloud shows the IPs, but not which of them were asked for.
+repeated("fixed_ip", "fixed_ips", &[same("subnet_id ip_address").carried()]).carried(),
+repeated("allowed_address_pairs", "allowed_address_pairs", &[same("ip_address mac_address")]),
+repeated("extra_dhcp_option", "extra_dhcp_options", &[same("name value ip_version")]),
+merged("binding", &[same("vnic_type"), renamed("profile", "binding_profile"), unmanaged("host_id"), unreported("vif_type vif_details")]),
+rewritten("no_fixed_ip", "fixed_ips", "`fixed_ips = []`"), rewritten("no_security_groups", "security_group_ids", "`security_group_ids = []`"),
+attribute("all_security_group_ids", "$.security_group_ids"), ALL_TAGS, unreported("dns_assignment"), TENANT, unmanaged("device_id device_owner qos_policy_id"), refused("value_specs"),]).rewriting(rewrite).shared_with(&[["openstack_networking_port_secgroup_associate_v2", "port_id", "security_group_ids"]]);
     const MUST_BE_EXPLICIT: &'static [&'static str] = &["allowed_address_pairs", "admin_state_up"];
+}
 
-    fn inexpressible(saved: &Dynamic) -> Vec<String> {
-        set_among(saved, &["value_specs"])
+fn rewrite(draft: &mut Draft) -> Outcome {
+    for [flag, from, list] in
+        [["no_fixed_ip", "fixed_ip", "fixed_ips"], ["no_security_groups", "security_group_ids", "security_group_ids"]]
+    {
+        let (is_none, given) = (draft.given.get(flag), draft.get(list));
+        if !is_none.is_unset() {
+            let from = if given.is_null() { flag } else { from };
+            draft.set(from, list, is_none.or_else(&false.into()).choose(Expr::list(Vec::new()), given));
+        }
     }
-
-    /// The cloud shows the IPs, but not which of them were asked for.
-    fn carry_over(saved: &Dynamic, state: &mut State<PortModel>) {
-        let wish = |block| FixedIp {
-            subnet_id: text(block, "subnet_id").map(Id::new).into(),
-            ip_address: text(block, "ip_address").map(str::to_owned).into(),
-        };
-        let wishes = Vec::from_iter(blocks(saved, "fixed_ip").iter().map(wish));
-        state.model.fixed_ips = Some(wishes).filter(|wishes| !wishes.is_empty()).into();
-    }
+    Ok(())
 }

@@ -1,17 +1,25 @@
-//! What `steady_router_route` makes of the state of terraform-provider-openstack.
+//! What `steady_router_route` makes of its counterpart in terraform-provider-openstack.
 
 use super::{RouterRouteModel, RouterRouteResource};
 use crate::{
-    engine::{Dynamic, Model},
-    lifecycle::{Migration, State},
+    engine::Dynamic,
+    lifecycle::{
+        Migration, State,
+        migration::table::{Table, attribute, same},
+    },
 };
 
 impl Migration for RouterRouteResource {
-    const SOURCES: &'static [&'static str] = &["openstack_networking_router_route_v2"];
+    const TABLE: Table = Table::new(
+        &["openstack_networking_router_route_v2"],
+        &[
+            same("router_id destination_cidr next_hop").carried(),
+            attribute("id", r#"join("-", [$.router_id, "route", $.destination_cidr, $.next_hop])"#),
+        ],
+    );
 
-    /// The arguments have the same names, and the old id joins them in another way.
-    fn carry_over(saved: &Dynamic, state: &mut State<RouterRouteModel>) {
-        state.model = RouterRouteModel::from_object(saved);
+    /// The old id joins the arguments in another way.
+    fn carry_over(_: &Dynamic, state: &mut State<RouterRouteModel>) {
         if let Some(id) = state.model.id() {
             state.record.id = id.to_string().into();
         }

@@ -1,4 +1,4 @@
-//! What `steady_security_group` makes of the state of terraform-provider-openstack.
+//! What `steady_security_group` makes of its counterpart in terraform-provider-openstack.
 
 use super::{SecurityGroupModel, blocks::traffic};
 use crate::{
@@ -6,17 +6,29 @@ use crate::{
     error::{Error, Result},
     lifecycle::{
         Migration, State,
-        migration::{blocks, text},
+        migration::{
+            blocks,
+            table::{ALL_TAGS, Row, TENANT, Table, Unset, renamed, repeated, same},
+            text,
+        },
     },
     openstack::Id,
     resources::shared::{neutron::Neutron, traffic::RuleModel},
 };
 
 impl Migration for Neutron<SecurityGroupModel> {
-    const SOURCES: &'static [&'static str] = &["openstack_networking_secgroup_v2", "openstack_compute_secgroup_v2"];
+    const TABLE: Table = Table::new(
+        &["openstack_networking_secgroup_v2", "openstack_compute_secgroup_v2"],
+        &[
+            same("name description tags stateful"),
+            same("delete_default_rules").carried(),
+            repeated("rule", "rule", RULE),
+            ALL_TAGS,
+            TENANT,
+        ],
+    );
 
     fn carry_over(saved: &Dynamic, state: &mut State<SecurityGroupModel>) {
-        state.model.delete_default_rules = Field::read_value(saved.get("delete_default_rules"));
         state.model.rule = Vec::from_iter(blocks(saved, "rule").iter().map(rule)).into();
     }
 
@@ -40,6 +52,16 @@ impl Migration for Neutron<SecurityGroupModel> {
         Ok(())
     }
 }
+
+const RULE: &[Row] = &[
+    same("direction").or("\"ingress\""),
+    renamed("ip_protocol", "protocol"),
+    renamed("from_port", "port_range_min").unset(Unset::Negative),
+    renamed("to_port", "port_range_max").unset(Unset::Negative),
+    renamed("cidr", "remote_ip_prefix"),
+    renamed("from_group_id", "remote_group_id"),
+    renamed("self", "remote_self"),
+];
 
 /// Nova's rules are all for ingress, and have -1 for any ICMP type or code.
 fn rule(saved: &Dynamic) -> RuleModel {

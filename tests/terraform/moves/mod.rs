@@ -32,7 +32,7 @@ fn what_steady_cannot_express_is_refused_by_name() {
             "compute_instance_v2",
             "server",
             server,
-            "`admin_pass`, `personality`, `scheduler_hints.same_host`, `block_device[1]`,",
+            "`scheduler_hints.same_host`, `admin_pass`, `personality`, `block_device[1]`,",
         ),
         (
             "compute_keypair_v2",

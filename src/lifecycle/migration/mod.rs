@@ -3,6 +3,10 @@
 //! The move itself has no network. It keeps the id and what only the old state knows, and the read that follows
 //! fills in the rest as for an import. Until the first apply, the ledger's note of the move keeps the plan from doing harm.
 
+pub mod draft;
+pub mod expression;
+pub mod table;
+
 use super::{
     resource::Resource,
     state::{Record, State},
@@ -11,19 +15,19 @@ use crate::{
     engine::{Change, Dynamic, Model},
     error::{Error, Result},
 };
+use table::{Fate, Row, Table, named};
 
 pub trait Migration: Resource {
-    /// The types that can move to this one.
-    const SOURCES: &'static [&'static str];
+    const TABLE: Table;
     /// Arguments whose default would cut traffic or switch power, if the new configuration left them out.
     const MUST_BE_EXPLICIT: &'static [&'static str] = &[];
 
-    /// The settings that Steady has no argument for.
+    /// The settings that Steady has no argument for, beside the table's `refused` rows.
     fn inexpressible(_saved: &Dynamic) -> Vec<String> {
         Vec::new()
     }
 
-    /// What the cloud cannot tell.
+    /// What the cloud cannot tell, beside the table's `carried` rows.
     fn carry_over(_saved: &Dynamic, _state: &mut State<Self::Model>) {}
 
     /// Amends or refuses a plan that follows the move.
@@ -33,10 +37,10 @@ pub trait Migration: Resource {
 }
 
 pub(super) fn take_over<R: Migration>(source_type: &str, saved: &Dynamic) -> Result<State<R::Model>> {
-    if !R::SOURCES.contains(&source_type) {
-        return Err(Error::invalid(format!("Only {} can move to {}.", R::SOURCES.join(" or "), R::NAME)));
+    if !R::TABLE.from.contains(&source_type) {
+        return Err(Error::invalid(format!("Only {} can move to {}.", R::TABLE.from.join(" or "), R::NAME)));
     }
-    let inexpressible = R::inexpressible(saved);
+    let inexpressible = [refused(R::TABLE.rows, saved, ""), R::inexpressible(saved)].concat();
     if !inexpressible.is_empty() {
         return Err(Error::invalid(format!(
             "{} cannot express `{}`, so a later replacement would lose it. Leave this resource with its provider, \
@@ -52,10 +56,34 @@ pub(super) fn take_over<R: Migration>(source_type: &str, saved: &Dynamic) -> Res
         region: text(saved, "region").map(str::to_owned).into(),
         ..Record::default()
     };
-    let mut state = State { record, ..State::default() };
+    let mut state = State { record, model: Model::from_object(&carried(R::TABLE.rows, saved)), ..State::default() };
     state.ledger.moved_from = Some(source_type.to_owned());
     R::carry_over(saved, &mut state);
     Ok(state)
+}
+
+fn refused(rows: &'static [Row], saved: &Dynamic, prefix: &str) -> Vec<String> {
+    let in_row = |(name, row): (&str, &Row)| match row.fate {
+        Fate::Refused => Vec::from_iter(is_set(saved.get(name)).then(|| format!("{prefix}{name}"))),
+        _ => blocks(saved, name).iter().flat_map(|block| refused(row.nested(), block, &format!("{name}."))).collect(),
+    };
+    named(rows).flat_map(in_row).collect()
+}
+
+/// The values of the `carried` rows, under Steady's names.
+fn carried(rows: &'static [Row], saved: &Dynamic) -> Dynamic {
+    let rows = named(rows).filter(|(name, row)| row.is_carried && saved.get(name).as_text() != Some(""));
+    let entries = rows.filter_map(|(name, row)| {
+        let value = match row.fate {
+            Fate::Blocks(_, rows) => {
+                blocks(saved, name).first()?;
+                Dynamic::List(blocks(saved, name).iter().map(|block| carried(rows, block)).collect())
+            }
+            _ => saved.get(name).clone(),
+        };
+        Some((row.targets(name).first()?.to_string(), value))
+    });
+    Dynamic::Map(entries.collect())
 }
 
 fn moved<M: Clone>(change: &Change<State<M>>) -> Option<State<M>> {
@@ -104,7 +132,7 @@ fn quote(held: &Dynamic) -> String {
 }
 
 /// That provider saves an argument that was left out as null, or as the zero value of its type.
-fn is_set(value: &Dynamic) -> bool {
+pub fn is_set(value: &Dynamic) -> bool {
     match value {
         Dynamic::Null | Dynamic::Unknown => false,
         Dynamic::Bool(flag) => *flag,
@@ -113,17 +141,6 @@ fn is_set(value: &Dynamic) -> bool {
         Dynamic::List(items) => items.iter().any(is_set),
         Dynamic::Map(entries) => entries.values().any(is_set),
     }
-}
-
-/// Those of `names` that are set.
-pub fn set_among(saved: &Dynamic, names: &[&str]) -> Vec<String> {
-    names.iter().filter(|name| is_set(saved.get(name))).map(ToString::to_string).collect()
-}
-
-/// The same within each of the blocks called `block`.
-pub fn set_in_blocks(saved: &Dynamic, block: &str, names: &[&str]) -> Vec<String> {
-    let found = blocks(saved, block).iter().flat_map(|each| set_among(each, names));
-    found.map(|name| format!("{block}.{name}")).collect()
 }
 
 pub fn blocks<'a>(saved: &'a Dynamic, name: &str) -> &'a [Dynamic] {

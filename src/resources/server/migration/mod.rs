@@ -1,4 +1,6 @@
-//! What `steady_server` makes of the state of terraform-provider-openstack.
+//! What `steady_server` makes of its counterpart in terraform-provider-openstack.
+
+mod rewrite;
 
 use super::{
     ServerResource,
@@ -10,31 +12,81 @@ use crate::{
     error::{Error, Result},
     lifecycle::{
         Migration, State,
-        migration::{blocks, set_among, set_in_blocks, text},
+        migration::{
+            blocks, is_set,
+            table::{Table, attribute, dropped, merged, refused, renamed, rewritten, same, unmanaged, unreported},
+            text,
+        },
     },
     openstack::Id,
 };
 
 const SHA1_OF_NOTHING: &str = "da39a3ee5e6b4b0d3255bfef95601890afd80709";
-const OTHER_HINTS: [&str; 7] = [
-    "different_host",
-    "same_host",
-    "query",
-    "target_cell",
-    "different_cell",
-    "build_near_host_ip",
-    "additional_properties",
-];
 
 impl Migration for ServerResource {
-    const SOURCES: &'static [&'static str] = &["openstack_compute_instance_v2"];
+    const TABLE: Table = Table::new(
+        &["openstack_compute_instance_v2"],
+        &[
+            same("name key_pair metadata tags security_groups"),
+            same("config_drive force_delete").carried(),
+            renamed("availability_zone availability_zone_hints", "availability_zone"),
+            renamed("flavor_id flavor_name", "flavor"),
+            attribute("flavor_id", "$.flavor_id"),
+            attribute("flavor_name", "$.flavor_name"),
+            rewritten("image_id", "image", "`image`").reads("$.image_id"),
+            rewritten("image_name", "image", "`image`"),
+            rewritten(
+                "user_data",
+                "user_data user_data_base64",
+                "the same, or `user_data_base64` if the text is Base64",
+            )
+            .reads("$.user_data_sha1"),
+            rewritten(
+                "power_state",
+                "power_state",
+                "the same, with `running` for `active` and `stopped` for `shutoff`",
+            )
+            .reads("lower($.status)"),
+            rewritten("network", "networks", "an entry of `networks`: `{ network, fixed_ip }` or `{ port }`")
+                .reads("$.interfaces"),
+            rewritten("network_mode", "networks", "`networks = []` for `none`"),
+            rewritten(
+                "block_device",
+                "image boot_volume volumes scratch_disks swap_size",
+                "`image` and `boot_volume`, or an entry of `volumes` or `scratch_disks`, or `swap_size`",
+            ),
+            merged(
+                "scheduler_hints",
+                &[
+                    renamed("group", "server_group").reads("$.server_group_id"),
+                    refused("different_host same_host query target_cell different_cell build_near_host_ip"),
+                    refused("additional_properties"),
+                ],
+            ),
+            attribute("access_ip_v4", "$.private_ip"),
+            attribute("access_ip_v6", r#"join("", compact([$.private_ipv6]))"#),
+            attribute("network[0].fixed_ip_v4", "$.private_ip"),
+            attribute("network[#].fixed_ip_v4", rewrite::IPV4),
+            attribute("network[#].fixed_ip_v6", rewrite::IPV6),
+            attribute("network[#].uuid", "$.interfaces[#].network_id"),
+            attribute("network[#].mac", "$.interfaces[#].mac_address"),
+            attribute("network[#].port", r#"join("", compact([$.networks[#].port]))"#),
+            attribute("all_metadata", "$.metadata"),
+            attribute("all_tags", "$.tags"),
+            unreported("network[#].name network[#].access_network created updated"),
+            dropped("stop_before_destroy vendor_options"),
+            unmanaged("hypervisor_hostname"),
+            refused("admin_pass personality volume floating_ip"),
+        ],
+    )
+    .rewriting(rewrite::rewrite)
+    .shared_with(&[["openstack_compute_interface_attach_v2", "instance_id", "networks"]]);
     const MUST_BE_EXPLICIT: &'static [&'static str] = &["security_groups", "power_state"];
 
     fn inexpressible(saved: &Dynamic) -> Vec<String> {
-        let mut found = set_among(saved, &["admin_pass", "personality", "volume", "floating_ip"]);
-        found.extend(set_in_blocks(saved, "network", &["floating_ip"]));
-        found.extend(set_in_blocks(saved, "scheduler_hints", &OTHER_HINTS));
-        found.extend(set_in_blocks(saved, "block_device", &["disk_bus"]));
+        let in_blocks = [["network", "floating_ip"], ["block_device", "disk_bus"]].into_iter();
+        let set = in_blocks.filter(|[block, name]| blocks(saved, block).iter().any(|each| is_set(each.get(name))));
+        let mut found = Vec::from_iter(set.map(|path| path.join(".")));
         let disks = blocks(saved, "block_device").iter().enumerate();
         found.extend(
             disks.filter(|(_, disk)| purpose(disk).is_none()).map(|(index, _)| format!("block_device[{index}]")),
@@ -45,7 +97,6 @@ impl Migration for ServerResource {
     fn carry_over(saved: &Dynamic, State { model, .. }: &mut State<ServerModel>) {
         // That provider keeps the SHA-1 in place of the text.
         model.user_data_sha1 = text(saved, "user_data").unwrap_or(SHA1_OF_NOTHING).to_owned().into();
-        model.config_drive = Field::read_value(saved.get("config_drive"));
         model.networks = Some(nics(blocks(saved, "network"))).filter(|nics| !nics.is_empty()).into();
 
         let disks = |wanted| blocks(saved, "block_device").iter().filter(move |disk| purpose(disk) == Some(wanted));
