@@ -39,10 +39,16 @@ pub struct Settings {
     pub address_quota: usize,
     /// The limits that are only reported.
     pub quotas: BTreeMap<Counted, u64>,
+    /// By Octavia's names for its kinds. They are enforced.
+    pub load_balancer_quotas: BTreeMap<String, usize>,
+    /// The addresses that fail a health monitor's check, or `*`.
+    pub failing_members: Vec<String>,
     pub addresses_exhausted: bool,
     pub build_seconds: Seconds,
     delete_seconds: Option<Seconds>,
     action_seconds: Option<Seconds>,
+    load_balancer_build_seconds: Option<Seconds>,
+    load_balancer_change_seconds: Option<Seconds>,
     pub token_seconds: Seconds,
     pub username: String,
     pub password: String,
@@ -147,10 +153,14 @@ impl Settings {
             server_quota: 2000,
             address_quota: 2000,
             quotas: BTreeMap::new(),
+            load_balancer_quotas: BTreeMap::new(),
+            failing_members: Vec::new(),
             addresses_exhausted: false,
             build_seconds,
             delete_seconds: None,
             action_seconds: None,
+            load_balancer_build_seconds: None,
+            load_balancer_change_seconds: None,
             token_seconds: Seconds(Duration::from_hours(1)),
             username: MEMBER_NAME.into(),
             password: PASSWORD.into(),
@@ -173,6 +183,14 @@ impl Settings {
 
     pub fn action_time(&self) -> Duration {
         self.or_share_of_build(self.action_seconds)
+    }
+
+    pub fn load_balancer_build_time(&self) -> Duration {
+        self.load_balancer_build_seconds.unwrap_or(self.build_seconds).0
+    }
+
+    pub fn load_balancer_change_time(&self) -> Duration {
+        self.load_balancer_change_seconds.map_or(self.load_balancer_build_time() / 3, |seconds| seconds.0)
     }
 
     pub fn lacks(&self, extension: Extension) -> bool {

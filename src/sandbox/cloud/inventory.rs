@@ -37,7 +37,7 @@ impl Cloud {
         let rows = |table: &Table| table.all().cloned().collect();
         let mut objects = nova::inventory(region, &Service::Compute.root(&self.url, region.site));
         objects.extend(region.neutron.inventory());
-        objects.extend(region.octavia.inventory());
+        objects.extend(region.octavia.inventory(&self.settings));
         objects.extend(region.designate.inventory());
         objects.extend([
             ("images", rows(&region.images)),

@@ -73,7 +73,9 @@ impl Chaos {
             let statuses = [None, Some(Status(StatusCode::GATEWAY_TIMEOUT))];
             effects.extend(statuses.map(|status| Effect::LateCommit(LateCommit { ms, status })));
         }
-        if request.method == Method::POST && request.target.ends_with("/servers") {
+        if request.method == Method::POST
+            && ["/servers", "/loadbalancers"].iter().any(|path| request.target.ends_with(path))
+        {
             effects.push(Effect::Server(Mishap::FailBuild));
         }
         effects

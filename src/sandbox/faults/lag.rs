@@ -23,7 +23,13 @@ struct Lag {
 impl Lags {
     /// A read of the object that `write` is aimed at.
     pub fn read_of_target(write: &Request) -> Option<Request> {
-        let id = write.path.iter().position(|segment| segment.contains('-') && Uuid::try_parse(segment).is_ok())?;
+        let is_id = |segment: &String| segment.contains('-') && Uuid::try_parse(segment).is_ok();
+        let id = match write.path.iter().any(|segment| segment == "lbaas") {
+            // Octavia's members and rules are objects of their own, under their parents' paths.
+            true if write.method == Method::POST => None,
+            true => write.path.iter().rposition(is_id),
+            false => write.path.iter().position(is_id),
+        }?;
         let mut read = Request { method: Method::GET, query: Query::default(), ..write.clone() };
         read.path.truncate(id + 1);
         Some(read)
@@ -55,7 +61,7 @@ impl Lags {
         if self.0.is_empty() || request.method != Method::GET {
             return cloud(request);
         }
-        match request.path.iter().find_map(|segment| self.0.get_key_value(segment)) {
+        match request.path.iter().rev().find_map(|segment| self.0.get_key_value(segment)) {
             Some((_, Lag { spares_direct_reads: true, .. })) => cloud(request),
             Some((id, Lag { past: None, .. })) => not_found(request, id, cloud),
             Some((id, Lag { past: Some(past), .. })) if request.path.last() == Some(id) => {
