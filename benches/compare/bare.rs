@@ -7,8 +7,8 @@ mod api;
 
 use std::{sync::Mutex, thread, time::Duration};
 
-pub use api::Api;
 use api::Service::{Compute, Image, Network};
+pub use api::{Api, Service};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -35,10 +35,7 @@ pub struct Pair(String, String);
 
 impl Bare {
     pub fn new(api: Api) -> Self {
-        let id_of = |service, kind: &str, name: &str| {
-            let rows = list(&api.get(service, &format!("/{kind}"))[kind]);
-            text(&rows.iter().find(|row| row["name"] == name).unwrap_or_else(|| panic!("no {name}"))["id"])
-        };
+        let id_of = |service, kind, name| id_of(&api, service, kind, name);
         let server = json!({ "server": {
             "name": "bench-bare",
             "flavorRef": id_of(Compute, "flavors", FLAVOR),
@@ -70,6 +67,41 @@ impl Bare {
             }
         });
     }
+}
+
+/// Ports, and as many addresses that lead nowhere. Terraform would take longer to make them than the timed work does.
+pub struct LooseAddresses {
+    api: Api,
+    at_once: usize,
+    /// Each has a `port_id`, an `address_id` and an `ip`.
+    pub all: Vec<Value>,
+}
+
+impl LooseAddresses {
+    pub fn create(api: Api, count: usize, at_once: usize) -> Self {
+        let [private, public] = [NETWORK, PUBLIC_NETWORK].map(|name| id_of(&api, Network, "networks", name));
+        let all = side_by_side(vec![(); count], at_once, |()| {
+            let port = api.post(Network, "/ports", json!({ "port": { "network_id": private, "name": "bench-bare" } }));
+            let fields = json!({ "floating_network_id": public, "description": "bench-bare" });
+            let address = api.post(Network, "/floatingips", json!({ "floatingip": fields }))["floatingip"].take();
+            json!({ "port_id": port["port"]["id"], "address_id": address["id"], "ip": address["floating_ip_address"] })
+        });
+        Self { api, at_once, all }
+    }
+}
+
+impl Drop for LooseAddresses {
+    fn drop(&mut self) {
+        side_by_side(std::mem::take(&mut self.all), self.at_once, |each| {
+            self.api.delete(Network, &format!("/floatingips/{}", text(&each["address_id"])));
+            self.api.delete(Network, &format!("/ports/{}", text(&each["port_id"])));
+        });
+    }
+}
+
+fn id_of(api: &Api, service: Service, kind: &str, name: &str) -> String {
+    let rows = list(&api.get(service, &format!("/{kind}"))[kind]);
+    text(&rows.iter().find(|row| row["name"] == name).unwrap_or_else(|| panic!("no {name}"))["id"])
 }
 
 fn side_by_side<T: Send, R: Send>(jobs: Vec<T>, at_once: usize, work: impl Fn(T) -> R + Sync) -> Vec<R> {

@@ -1,6 +1,6 @@
 //! The chart: for each command on 100 servers, Steady's time as a share of the Go provider's.
 
-use crate::report::{Columns, Row, figure};
+use crate::report::{Columns, Row, SERVERS, figure};
 
 const LEFT: f64 = 220.0;
 const BAR_WIDTH: f64 = 420.0;
@@ -8,7 +8,7 @@ const TOP: usize = 40;
 const ROW_HEIGHT: usize = 46;
 
 pub fn draw(rows: &[(Row, Columns)]) -> String {
-    let shown = rows.iter().filter(|(row, _)| row.cloud == "sandbox" && row.size == "100");
+    let shown = rows.iter().filter(|(row, _)| row.cloud == "sandbox" && row.subject == SERVERS && row.size == "100");
     let timed: Vec<_> =
         shown.filter_map(|(row, columns)| Some((row, columns.seconds("Steady")?, columns.seconds("Peer")?))).collect();
     let height = TOP + timed.len() * ROW_HEIGHT;

@@ -12,7 +12,7 @@ use reqwest::{Method, blocking::Client};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Options, bare::Api, workspace::Side};
+use crate::{Options, bare::Api, lock_watch, workspace::Side};
 
 pub const LATENCY: Duration = Duration::from_millis(50);
 pub const DELETE_TIME: Duration = Duration::from_secs(2);
@@ -93,10 +93,11 @@ impl Sandbox {
         self.control(Method::POST, "rate-limit", json!({ "per_second": per_second })).map(drop)
     }
 
-    /// The status of each request since the last call.
+    /// The status of each request since the last call, but for the benchmark's own.
     pub fn take_statuses(&self) -> Result<Vec<Value>> {
-        let requests: Vec<Value> = self.control(Method::GET, "requests", Value::Null)?.json()?;
+        let mut requests: Vec<Value> = self.control(Method::GET, "requests", Value::Null)?.json()?;
         self.control(Method::DELETE, "requests", Value::Null)?;
+        requests.retain(|request| !request["path"].as_str().is_some_and(|path| path.ends_with(lock_watch::QUERY)));
         Ok(requests.into_iter().map(|mut request| request["status"].take()).collect())
     }
 

@@ -45,15 +45,7 @@ impl Fleet {
             Some(times) => json!({ "revision": revision.to_string(), "build_seconds": times[index].to_string() }),
             None => json!({ "revision": revision.to_string() }),
         });
-        json!({ "locals": {
-            "prefix": format!("bench-{side:?}").to_lowercase(),
-            "servers": self.servers(),
-            "metadata": metadata.collect::<Vec<_>>(),
-            "flavor": FLAVOR,
-            "image": IMAGE,
-            "network": NETWORK,
-            "public_network": PUBLIC_NETWORK,
-        } })
+        json!({ "prefix": side.prefix(), "servers": self.servers(), "metadata": metadata.collect::<Vec<_>>() })
     }
 }
 

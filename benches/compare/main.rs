@@ -4,9 +4,12 @@ mod bare;
 mod chart;
 mod cloud;
 mod fleet;
+mod lock_watch;
+mod lookups;
 mod meter;
 mod report;
 mod scenarios;
+mod workload;
 mod workspace;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -20,8 +23,8 @@ use workspace::Side;
 
 #[derive(Parser)]
 pub struct Options {
-    /// `life:N` or `standing:N`, where N is a number of servers or `cluster`; or `crowded`
-    #[arg(default_values = scenarios::ALL)]
+    /// `life:N` or `standing:N`, where N is a number of servers or `cluster`; `crowded`; or `WORKLOAD:N`, which
+    /// docs/performance.md lists. Left out, all that the sandbox can run
     scenarios: Vec<Scenario>,
     /// An entry of clouds.yaml to use instead of the sandbox. It is billed for what the run makes
     #[arg(long)]
@@ -29,6 +32,9 @@ pub struct Options {
     /// How often to time each step; left out, fewer times for slower steps
     #[arg(long)]
     runs: Option<usize>,
+    /// Of a workload that is applied, planned and destroyed, times only the apply
+    #[arg(long)]
+    apply_only: bool,
     /// Leaves the other providers out
     #[arg(long, value_delimiter = ',')]
     only: Vec<Side>,
@@ -52,17 +58,29 @@ pub struct Options {
     bench: bool,
 }
 
+impl Options {
+    fn includes(&self, side: Side) -> bool {
+        self.only.is_empty() || self.only.contains(&side)
+    }
+}
+
 fn main() -> Result<ExitCode> {
     if steady::started_by_terraform() {
         return meter::run_plugin();
     }
     let options = Options::parse();
     let results = Results::in_folder(&options.results)?;
-    for scenario in options.scenarios.iter().filter(|_| !options.report) {
-        scenario.run(&options, &results)?;
+    let (scenarios, mut code) =
+        (if options.scenarios.is_empty() { scenarios::all()? } else { options.scenarios.clone() }, ExitCode::SUCCESS);
+    for scenario in scenarios.iter().filter(|_| !options.report) {
+        // The scenarios that follow, and the table, are still worth having.
+        if let Err(error) = scenario.run(&options, &results) {
+            eprintln!("Error: {error:#}");
+            code = ExitCode::FAILURE;
+        }
     }
     let rows = results.rows()?;
     print!("{}", report::table(&rows));
     std::fs::write(options.results.join("performance.svg"), chart::draw(&rows))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(code)
 }

@@ -10,15 +10,23 @@ use std::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::workspace::Sample;
+use crate::{cloud::Cloud, workspace::Sample};
 
+pub const SERVERS: &str = "servers";
 const ORDER: [&str; 7] = ["validate", "plan", "refresh", "import", "apply", "update", "destroy"];
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub struct Row {
     pub cloud: String,
+    pub subject: String,
     pub work: String,
     pub size: String,
+}
+
+impl Row {
+    pub fn new(cloud: &Cloud, subject: &str, work: &str, size: impl ToString) -> Self {
+        Self { cloud: cloud.label().into(), subject: subject.into(), work: work.into(), size: size.to_string() }
+    }
 }
 
 /// The samples of one row, by column and run.
@@ -30,12 +38,16 @@ pub struct Results(PathBuf);
 impl Results {
     pub fn in_folder(folder: &Path) -> Result<Self> {
         fs::create_dir_all(folder)?;
-        Ok(Self(folder.join("samples.jsonl")))
+        let file = folder.join("samples.jsonl");
+        File::options().append(true).create(true).open(&file)?;
+        Ok(Self(file))
     }
 
     pub fn add(&self, row: Row, column: &str, run: usize, sample: Sample) -> Result<()> {
+        let requests = sample.requests.map(|count| format!(", {count} requests")).unwrap_or_default();
+        eprintln!("{}:{}, {}, {column}, run {run}: {:.2} s{requests}", row.subject, row.size, row.work, sample.seconds);
         let line = serde_json::to_string(&(row, column, run, sample))? + "\n";
-        Ok(File::options().append(true).create(true).open(&self.0)?.write_all(line.as_bytes())?)
+        Ok(File::options().append(true).open(&self.0)?.write_all(line.as_bytes())?)
     }
 
     pub fn rows(&self) -> Result<Vec<(Row, Columns)>> {
@@ -49,7 +61,14 @@ impl Results {
         let mut rows = Vec::from_iter(rows);
         rows.sort_by_key(|(row, _)| {
             let kind = ORDER.iter().position(|kind| row.work.starts_with(kind));
-            (row.cloud != "sandbox", kind, row.work.clone(), row.size.parse().unwrap_or(usize::MAX))
+            (
+                row.cloud != "sandbox",
+                row.subject != SERVERS,
+                row.subject.clone(),
+                kind,
+                row.work.clone(),
+                row.size.parse().unwrap_or(usize::MAX),
+            )
         });
         Ok(rows)
     }
@@ -106,8 +125,8 @@ fn whole(value: Option<f64>) -> String {
 
 pub fn table(rows: &[(Row, Columns)]) -> String {
     let mut lines = vec![
-        "| Cloud | Work | Servers | Runs | Steady, s | Go, s | Go ÷ Steady | Null provider, s | Cloud alone, s | Requests | Plugin CPU, s | Plugin memory, MiB |".to_owned(),
-        "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|".to_owned(),
+        "| Cloud | Subject | Work | Size | Runs | Steady, s | Go, s | Go ÷ Steady | Null provider, s | Cloud alone, s | Requests | Plugin CPU, s | Plugin memory, MiB |".to_owned(),
+        "|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|".to_owned(),
     ];
     for (row, columns) in rows {
         let mut requests = columns.both(0, whole, |sample| Some(sample.requests? as f64));
@@ -116,6 +135,7 @@ pub fn table(rows: &[(Row, Columns)]) -> String {
         }
         let cells = [
             row.cloud.clone(),
+            row.subject.clone(),
             row.work.clone(),
             row.size.clone(),
             columns.times("Steady").len().to_string(),

@@ -12,11 +12,12 @@ use crate::{
     bare::Bare,
     cloud::{Cloud, DELETE_TIME, LATENCY},
     fleet::Fleet,
-    report::{Results, Row},
-    workspace::{Sample, Side, Workspace},
+    report::{Results, Row, SERVERS},
+    workload::{self, Workload},
+    workspace::{APPLY, DESTROY, PARALLELISM, PLAN_NO_CHANGE, Sample, Side, Workspace},
 };
 
-pub const ALL: [&str; 11] = [
+const OF_SERVERS: [&str; 11] = [
     "standing:1",
     "standing:10",
     "standing:100",
@@ -30,12 +31,11 @@ pub const ALL: [&str; 11] = [
     "life:cluster",
 ];
 
-/// Terraform's default.
-const PARALLELISM: usize = 10;
 const RATE_LIMIT: u32 = 10;
-const APPLY: &[&str] = &["apply", "-auto-approve"];
-/// Fails unless the plan is empty.
-const PLAN_NO_CHANGE: &[&str] = &["plan", "-detailed-exitcode"];
+
+pub fn all() -> Result<Vec<Scenario>> {
+    OF_SERVERS.map(String::from).into_iter().chain(workload::all()).map(|name| name.parse()).collect()
+}
 
 #[derive(Clone)]
 pub enum Scenario {
@@ -45,6 +45,8 @@ pub enum Scenario {
     Standing(Fleet),
     /// Five managed servers in a project of 2,000.
     Crowded,
+    /// Another resource or a data source.
+    Workload(Workload),
 }
 
 impl FromStr for Scenario {
@@ -55,7 +57,8 @@ impl FromStr for Scenario {
             Some(("life", fleet)) => Self::Life(fleet.parse()?),
             Some(("standing", fleet)) => Self::Standing(fleet.parse()?),
             None if text == "crowded" => Self::Crowded,
-            _ => bail!("no such scenario"),
+            Some((name, size)) => Self::Workload(Workload::new(name, size.parse()?)?),
+            None => bail!("no such scenario"),
         })
     }
 }
@@ -65,16 +68,18 @@ impl Scenario {
         let fleet = match self {
             Self::Life(fleet) | Self::Standing(fleet) => *fleet,
             Self::Crowded => Fleet::Servers(5),
+            Self::Workload(workload) => return workload.run(options, results),
         };
         let cloud = Cloud::start(options)?;
-        let sides = [Side::Steady, Side::Peer, Side::Null].into_iter();
-        let sides = sides.filter(|side| options.only.is_empty() || options.only.contains(side));
-        let workspaces = sides.map(|side| Workspace::new(options, &cloud, side, fleet)).collect::<Result<_>>()?;
+        let open =
+            |side| Workspace::new(options, &cloud, side, side, fleet.configuration(side), &fleet.locals(side, None, 0));
+        let sides = [Side::Steady, Side::Peer, Side::Null].into_iter().filter(|side| options.includes(*side));
+        let workspaces = sides.map(open).collect::<Result<_>>()?;
         let trial = Trial { options, results, cloud: &cloud, fleet, workspaces };
         match self {
             Self::Life(_) => trial.life(),
             Self::Standing(_) => trial.standing(),
-            Self::Crowded => trial.crowded(),
+            _ => trial.crowded(),
         }
     }
 }
@@ -95,9 +100,7 @@ impl Trial<'_> {
     }
 
     fn record(&self, work: &str, column: &str, run: usize, sample: Sample) -> Result<()> {
-        eprintln!("{work}, {}, {column}, run {run}: {:.2} s", self.fleet, sample.seconds);
-        let row = Row { cloud: self.cloud.label().into(), work: work.into(), size: self.fleet.to_string() };
-        self.results.add(row, column, run, sample)
+        self.results.add(Row::new(self.cloud, SERVERS, work, self.fleet), column, run, sample)
     }
 
     fn time(&self, work: &str, workspace: &Workspace, run: usize, arguments: &[&str]) -> Result<()> {
@@ -115,10 +118,8 @@ impl Trial<'_> {
             .try_for_each(|run| workspaces.iter().try_for_each(|each| self.time(work, each, run, arguments)))
     }
 
-    /// Untimed, so it may be as parallel as the cloud allows.
     fn set_up(&self) -> Result<()> {
-        let parallelism = format!("-parallelism={}", if self.cloud.sandbox().is_some() { 500 } else { PARALLELISM });
-        self.workspaces.iter().try_for_each(|each| each.run(&[APPLY, &[&parallelism]].concat(), false).map(drop))
+        self.workspaces.iter().try_for_each(Workspace::set_up)
     }
 
     fn standing(&self) -> Result<()> {
@@ -132,7 +133,7 @@ impl Trial<'_> {
 
         let Some(sandbox) = self.cloud.sandbox().filter(|_| self.fleet.servers() >= 100) else { return Ok(()) };
         sandbox.limit_rate(RATE_LIMIT)?;
-        self.workspaces.iter().try_for_each(|each| each.configure(true))?;
+        self.workspaces.iter().try_for_each(|each| each.bear_with_429s())?;
         self.take_turns("plan, no change, 10 requests/s", &self.workspaces, (1, 1), PLAN_NO_CHANGE)
     }
 
@@ -149,11 +150,11 @@ impl Trial<'_> {
         for run in self.runs(3, 1) {
             let build_times = self.cloud.sandbox().map(|_| self.fleet.draw_build_times(run as u64));
             for workspace in &self.workspaces {
-                workspace.set_locals(build_times.as_deref(), 0)?;
+                workspace.set_locals(&self.fleet.locals(workspace.side, build_times.as_deref(), 0))?;
                 self.time("apply", workspace, run, APPLY)?;
-                workspace.set_locals(build_times.as_deref(), 1)?;
+                workspace.set_locals(&self.fleet.locals(workspace.side, build_times.as_deref(), 1))?;
                 self.time("update", workspace, run, APPLY)?;
-                self.time("destroy", workspace, run, &["destroy", "-auto-approve"])?;
+                self.time("destroy", workspace, run, DESTROY)?;
             }
             if let (Fleet::Servers(count), 1..) = (self.fleet, run) {
                 let (apply, destroy) = match build_times {

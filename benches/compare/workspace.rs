@@ -17,9 +17,16 @@ use tempfile::TempDir;
 use crate::{
     Options,
     cloud::Cloud,
-    fleet::Fleet,
+    fleet::{FLAVOR, IMAGE, NETWORK, PUBLIC_NETWORK},
     meter::{self, Usage},
 };
+
+/// Terraform's default.
+pub const PARALLELISM: usize = 10;
+pub const APPLY: &[&str] = &["apply", "-auto-approve"];
+pub const DESTROY: &[&str] = &["destroy", "-auto-approve"];
+/// Fails unless the plan is empty.
+pub const PLAN_NO_CHANGE: &[&str] = &["plan", "-detailed-exitcode"];
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Side {
@@ -27,6 +34,13 @@ pub enum Side {
     Peer,
     /// A provider that does nothing.
     Null,
+}
+
+impl Side {
+    /// Starts the name of all that this side makes.
+    pub fn prefix(self) -> String {
+        format!("bench-{self:?}").to_lowercase()
+    }
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -47,25 +61,44 @@ pub struct Workspace<'a> {
     options: &'a Options,
     cloud: &'a Cloud,
     pub side: Side,
-    fleet: Fleet,
+    /// Whose project it works in.
+    project: Side,
+    owns_its_objects: bool,
     folder: TempDir,
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(options: &'a Options, cloud: &'a Cloud, side: Side, fleet: Fleet) -> Result<Self> {
-        let workspace = Self { options, cloud, side, fleet, folder: TempDir::new()? };
+    pub fn new(
+        options: &'a Options,
+        cloud: &'a Cloud,
+        side: Side,
+        project: Side,
+        configuration: &str,
+        locals: &Value,
+    ) -> Result<Self> {
+        let workspace = Self { options, cloud, side, project, owns_its_objects: true, folder: TempDir::new()? };
         let (name, source) = workspace.provider();
         symlink(env::current_exe()?, workspace.path(&format!("terraform-provider-{name}")))?;
         let overrides = format!("dev_overrides {{ {} = {} }}", json!(source), json!(workspace.folder.path()));
         fs::write(workspace.path("terraformrc"), format!("provider_installation {{\n{overrides}\n}}\n"))?;
-        fs::write(workspace.path("main.tf"), fleet.configuration(side))?;
-        workspace.configure(false)?;
-        workspace.set_locals(None, 0)?;
-        fs::create_dir(workspace.path("server"))?;
-        fs::write(workspace.path("server/main.tf"), include_str!("configurations/server-module.peer.tf"))?;
-        let got = workspace.terraform(&["get"]).output()?;
-        ensure!(got.status.success(), "{}", String::from_utf8_lossy(&got.stderr));
+        fs::write(workspace.path("main.tf"), configuration)?;
+        let names = json!({ "flavor": FLAVOR, "image": IMAGE, "network": NETWORK, "public_network": PUBLIC_NETWORK });
+        fs::write(workspace.path("names.tf.json"), json!({ "locals": names }).to_string())?;
+        workspace.configure(json!({}))?;
+        workspace.set_locals(locals)?;
+        if configuration.contains(r#""./server""#) {
+            fs::create_dir(workspace.path("server"))?;
+            fs::write(workspace.path("server/main.tf"), include_str!("configurations/server-module.peer.tf"))?;
+            let got = workspace.terraform(&["get"]).output()?;
+            ensure!(got.status.success(), "{}", String::from_utf8_lossy(&got.stderr));
+        }
         Ok(workspace)
+    }
+
+    /// For one that imports what another workspace will destroy.
+    pub fn owning_nothing(mut self) -> Self {
+        self.owns_its_objects = false;
+        self
     }
 
     fn provider(&self) -> (&'static str, &'static str) {
@@ -76,29 +109,32 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
     /// Under a rate limit the Go provider fails unless it is told to repeat.
-    pub fn configure(&self, rate_limited: bool) -> Result<()> {
-        let ((name, source), entry) = (self.provider(), self.cloud.entry(self.side));
-        let block = match self.side {
-            Side::Null => json!({}),
-            Side::Peer if rate_limited => json!({ "cloud": entry, "max_retries": 1000 }),
-            _ => json!({ "cloud": entry }),
-        };
+    pub fn bear_with_429s(&self) -> Result<()> {
+        self.configure(if self.side == Side::Peer { json!({ "max_retries": 1000 }) } else { json!({}) })
+    }
+
+    /// `block` has the provider's arguments, but for `cloud`.
+    fn configure(&self, mut block: Value) -> Result<()> {
+        let (name, source) = self.provider();
+        if self.side != Side::Null {
+            block["cloud"] = self.cloud.entry(self.project).into();
+        }
         let file = json!({ "terraform": { "required_providers": { name: { "source": source } } }, "provider": { name: block } });
         Ok(fs::write(self.path("provider.tf.json"), file.to_string())?)
     }
 
-    pub fn set_locals(&self, build_times: Option<&[f64]>, revision: usize) -> Result<()> {
-        Ok(fs::write(self.path("locals.tf.json"), self.fleet.locals(self.side, build_times, revision).to_string())?)
+    pub fn set_locals(&self, locals: &Value) -> Result<()> {
+        Ok(fs::write(self.path("locals.tf.json"), json!({ "locals": locals }).to_string())?)
     }
 
     /// A folder with no state, and an `import` block for all that this one holds.
     pub fn for_import(&self) -> Result<Self> {
-        let state: Value = serde_json::from_slice(&fs::read(self.path("terraform.tfstate"))?)?;
+        let state = self.read("terraform.tfstate")?;
         let mut ids = BTreeMap::<_, Vec<_>>::new();
         for resource in state["resources"].as_array().into_iter().flatten().filter(|each| each["mode"] == "managed") {
             let address =
@@ -119,7 +155,15 @@ impl<'a> Workspace<'a> {
             let ids: Vec<_> = ids.into_iter().map(|(_, id)| id).collect();
             format!("import {{\n for_each = {}\n to = {target}\n id = each.value\n}}\n", json!(ids))
         });
-        let importing = Self::new(self.options, self.cloud, self.side, self.fleet)?;
+        let configuration = fs::read_to_string(self.path("main.tf"))?;
+        let importing = Self::new(
+            self.options,
+            self.cloud,
+            self.side,
+            self.project,
+            &configuration,
+            &self.read("locals.tf.json")?["locals"],
+        )?;
         fs::write(importing.path("import.tf"), String::from_iter(blocks))?;
         Ok(importing)
     }
@@ -129,6 +173,21 @@ impl<'a> Workspace<'a> {
         command.args(arguments).arg("-no-color").current_dir(&self.folder);
         command.env("TF_CLI_CONFIG_FILE", self.path("terraformrc")).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
         command
+    }
+
+    /// An apply that is not timed, so it may be as parallel as the cloud allows.
+    pub fn set_up(&self) -> Result<()> {
+        let parallelism = format!("-parallelism={}", if self.cloud.sandbox().is_some() { 500 } else { PARALLELISM });
+        self.run(&[APPLY, &[&parallelism]].concat(), false).map(drop)
+    }
+
+    /// What the output `given` hands on to another workspace.
+    pub fn given(&self) -> Result<Value> {
+        Ok(self.read("terraform.tfstate")?["outputs"]["given"]["value"].take())
+    }
+
+    fn read(&self, name: &str) -> Result<Value> {
+        Ok(serde_json::from_slice(&fs::read(self.path(name))?)?)
     }
 
     /// On a real cloud only the providers' logs can count requests. Logging takes time, so it is asked for.
@@ -164,7 +223,7 @@ impl<'a> Workspace<'a> {
             (sample.requests, sample.throttled) =
                 (Some(statuses.len()), statuses.iter().filter(|status| **status == 429).count());
         } else if count_from_log {
-            let request_line = regex::Regex::new(r"OpenStack Request URL|\[DEBUG\] (GET|POST|PUT|DELETE) http")?;
+            let request_line = regex::Regex::new(r"OpenStack Request URL|\[DEBUG\] (GET|POST|PUT|PATCH|DELETE) http")?;
             sample.requests = Some(request_line.find_iter(&log).count());
         }
         Ok(sample)
@@ -175,8 +234,9 @@ impl<'a> Workspace<'a> {
 impl Drop for Workspace<'_> {
     fn drop(&mut self) {
         if self.cloud.sandbox().is_none()
+            && self.owns_its_objects
             && self.path("terraform.tfstate").exists()
-            && let Err(error) = self.run(&["destroy", "-auto-approve"], false)
+            && let Err(error) = self.run(DESTROY, false)
         {
             self.folder.disable_cleanup(true);
             eprintln!("Could not clean up; the state is in {}: {error}", self.folder.path().display());

@@ -22,6 +22,9 @@ pub enum Service {
     Network,
     Image,
     Volume,
+    /// Its paths start after `/v2/lbaas`, as in `/loadbalancers`.
+    #[allow(dead_code)]
+    LoadBalancer,
     /// Its paths start after the user, as in `/application_credentials`.
     Identity,
 }
@@ -177,6 +180,7 @@ impl Api {
             Service::Network => (&["network"], "/v2.0".to_owned()),
             Service::Image => (&["image"], "/v2".to_owned()),
             Service::Volume => (&["block-storage", "volumev3"], format!("/v3/{}", self.project_id())),
+            Service::LoadBalancer => (&["load-balancer"], "/v2".to_owned()),
             Service::Identity => return format!("{}/users/{}", self.identity_url, self.user_id()),
         };
         let url = self.overrides.get(types[0]).map(ToString::to_string).unwrap_or_else(|| {
@@ -190,7 +194,8 @@ impl Api {
         });
         let url = url.trim_end_matches('/');
         let has_version = url.split('/').skip(3).any(|part| part.starts_with("v2") || part.starts_with("v3"));
-        if has_version { url.to_owned() } else { format!("{url}{version}") }
+        let url = if has_version { url.to_owned() } else { format!("{url}{version}") };
+        if matches!(service, Service::LoadBalancer) { url + "/lbaas" } else { url }
     }
 }
 

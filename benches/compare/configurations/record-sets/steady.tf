@@ -1,0 +1,14 @@
+resource "steady_dns_record_set" "it" {
+  count   = local.size
+  zone_id = local.given.zones[floor(count.index / 250)].id
+  name    = "host-${count.index}.${local.given.zones[floor(count.index / 250)].name}"
+  type    = "A"
+  records = ["192.0.2.1"]
+}
+
+output "given" {
+  value = {
+    zones      = local.given.zones
+    import_ids = [for set in steady_dns_record_set.it : "${set.zone_id}/${basename(set.id)}"]
+  }
+}
