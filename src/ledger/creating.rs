@@ -106,6 +106,11 @@ impl Ledger {
 
 fn created_id<K: Kind>(reply: &Reply, made_id: Option<&str>) -> Result<String> {
     let body: serde_json::Value = reply.json()?;
-    let id = made_id.or(K::id_in_reply(&body)).filter(|id| !id.is_empty());
-    id.map(Into::into).ok_or_else(|| reply.malformed("it has no id"))
+    let given = K::id_in_reply(&body).filter(|id| !id.is_empty());
+    let id = match (K::PARENT, made_id) {
+        // The request tells only the first half.
+        (Some(_), Some(parent)) => given.map(|own| Id::<K>::beneath(parent, own).to_string()),
+        _ => made_id.or(given).map(Into::into),
+    };
+    id.ok_or_else(|| reply.malformed("it has no id"))
 }

@@ -1,9 +1,13 @@
 //! Reading, listing, creating, changing and deleting the objects of one kind.
 
-use std::{collections::HashSet, ops::Deref, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Deref,
+    sync::{Arc, Mutex},
+};
 
+use futures::{StreamExt, TryStreamExt, stream};
 use reqwest::Method;
-use serde_json::json;
 
 use super::{
     call::Call,
@@ -15,19 +19,24 @@ use super::{
     stamp::Stamp,
 };
 use crate::{
+    Locked,
     error::{Error, ErrorKind, Result},
     wait::Wait,
 };
 
+/// How many parents a listing goes through at once.
+const CONCURRENT_PARENTS: usize = 10;
+
 /// What a run keeps about one kind, to save requests.
 pub(super) struct Cache<K> {
-    listing: SharedListing<K>,
+    /// By the id of the parent, which is empty for a kind that has none.
+    listings: Mutex<HashMap<String, Arc<SharedListing<K>>>>,
     pub names: Names<K>,
 }
 
 impl<K> Default for Cache<K> {
     fn default() -> Self {
-        Self { listing: SharedListing::default(), names: Names::default() }
+        Self { listings: Mutex::default(), names: Names::default() }
     }
 }
 
@@ -74,16 +83,34 @@ impl<'a, K: Kind> Collection<'a, K> {
     }
 
     pub(super) fn path(self) -> Vec<&'a str> {
-        self.parent.into_iter().flatten().chain([K::LOCATION.path]).collect()
+        self.parent.into_iter().flatten().chain(K::LOCATION.path.split('/')).collect()
+    }
+
+    /// `parent` counts only for a kind that has a `PARENT`.
+    pub(super) fn path_in<'b>(self, parent: &'b str) -> Vec<&'b str>
+    where
+        'a: 'b,
+    {
+        let above = K::PARENT.into_iter().flat_map(|kind| kind.location.path.split('/').chain([parent]));
+        above.chain(self.path()).collect()
+    }
+
+    fn halves(id: &Id<K>) -> (&str, &str) {
+        if K::PARENT.is_some() { id.halves() } else { ("", id) }
     }
 
     /// A call to one object, or to something beneath it.
     pub fn call_on(self, method: Method, id: &Id<K>, beneath: &[&str]) -> Call<'a> {
-        self.link.call(K::LOCATION.service, method, &[&self.path()[..], &[id], beneath].concat())
+        let (parent, own) = Self::halves(id);
+        self.link.call(K::LOCATION.service, method, &[&self.path_in(parent)[..], &[own], beneath].concat())
     }
 
     /// The finder: the only place that decides "gone", and only on the service's own word.
     pub async fn get(self, id: &Id<K>) -> Result<Option<K>> {
+        if let Some(parent) = K::PARENT.filter(|_| id.halves().0.is_empty()) {
+            let (noun, above) = (K::LOCATION.noun, parent.location.noun);
+            return Err(Error::invalid(format!("The id of a {noun} is that of its {above}, a slash, and its own.")));
+        }
         let holder = K::PARTS.and(id.split_once('/')).map(|(holder, _)| Id::new(holder));
         let reply = match self.call_on(Method::GET, holder.as_ref().unwrap_or(id), &[]).reply().await {
             Err(error) if is_not_found::<K>(&error) => return Ok(None),
@@ -95,7 +122,7 @@ impl<'a, K: Kind> Collection<'a, K> {
         if let Some(read) = K::PARTS {
             return Ok(pages::parts(&reply, read)?.into_iter().find(|part| part.id().eq_ignore_ascii_case(id)));
         }
-        let object: K = pages::single(&reply)?;
+        let object: K = pages::single(&reply, Self::halves(id).0)?;
         if !object.id().eq_ignore_ascii_case(id) {
             return Err(reply.malformed(format!("it shows {}", object.id().labelled())));
         }
@@ -104,15 +131,20 @@ impl<'a, K: Kind> Collection<'a, K> {
 
     /// Like `get`, but a refresh may take the object from a listing. A gap in that proves nothing.
     pub async fn find(self, id: &Id<K>) -> Result<Option<K>> {
-        match self.snapshot().await.and_then(|listing| listing.get(id)) {
+        match self.snapshot_in(Self::halves(id).0).await.and_then(|listing| listing.get(id)) {
             Some(listed) => Ok(Some(listed)),
             None => self.get(id).await,
         }
     }
 
     pub(super) async fn snapshot(self) -> Option<Arc<Snapshot<K>>> {
-        let cache = self.cache.filter(|_| self.reads_in_bulk)?;
-        cache.listing.snapshot(self.link, self.project_filter().await.ok()?).await
+        self.snapshot_in("").await
+    }
+
+    async fn snapshot_in(self, parent: &str) -> Option<Arc<Snapshot<K>>> {
+        let cache = self.cache.filter(|_| self.reads_in_bulk && K::PARENT.is_some() != parent.is_empty())?;
+        let listing = cache.listings.locked().entry(parent.to_owned()).or_default().clone();
+        listing.snapshot(self.link, &self.path_in(parent), self.project_filter().await.ok()?).await
     }
 
     /// For an object that the work at hand cannot do without.
@@ -122,7 +154,26 @@ impl<'a, K: Kind> Collection<'a, K> {
 
     /// Every page.
     pub async fn list(self, query: Query) -> Result<Vec<K>> {
-        let mut pages = Pages::new(&self.path(), query);
+        let Some(kind) = K::PARENT else { return self.list_in("", query).await };
+        let (picked, query): (Query, Query) = query.into_iter().partition(|(name, _)| *name == kind.key);
+        let parents = match picked.is_empty() {
+            true => (kind.all)(self.link).await?,
+            false => picked.into_iter().map(|(_, id)| id).collect(),
+        };
+        let list = |parent: String| {
+            let query = query.clone();
+            async move {
+                match self.list_in(&parent, query).await {
+                    Err(error) if is_not_found::<K>(&error) => Ok(Vec::new()),
+                    listed => listed,
+                }
+            }
+        };
+        stream::iter(parents).map(list).buffered(CONCURRENT_PARENTS).try_concat().await
+    }
+
+    async fn list_in(self, parent: &str, query: Query) -> Result<Vec<K>> {
+        let mut pages = Pages::new(&self.path_in(parent), query);
         while !pages.complete {
             pages.fetch(self.link, None).await?;
         }
@@ -142,21 +193,31 @@ impl<'a, K: Kind> Collection<'a, K> {
     }
 
     async fn project_filter(self) -> Result<Query> {
-        Ok(match K::LOCATION.service.dialect().needs_project_filter {
+        Ok(match K::LOCATION.service.dialect().needs_project_filter && K::PARENT.is_none() {
             true => vec![("project_id", self.session().await?.project_id.clone())],
             false => Query::new(),
         })
     }
 
     pub async fn stamped(self, stamp: &Stamp) -> Result<Vec<K>> {
-        let mut rows = self.list_own(K::stamp_filter(stamp)).await?;
+        self.stamped_among(Query::new(), stamp).await
+    }
+
+    pub async fn stamped_among(self, query: Query, stamp: &Stamp) -> Result<Vec<K>> {
+        let mut rows = self.list_own([query, K::stamp_filter(stamp)].concat()).await?;
         rows.retain(|row| row.stamp().is_some_and(|found| found.marks_same_create(stamp)));
         Ok(rows)
     }
 
     /// The request that creates an object with these fields.
     pub fn create_call(self, fields: serde_json::Value) -> Call<'a> {
-        self.link.call(K::LOCATION.service, Method::POST, &self.path()).json(json!({ K::LOCATION.one: fields }))
+        self.link.call(K::LOCATION.service, Method::POST, &self.path()).json(K::LOCATION.wrap(fields))
+    }
+
+    /// The same for a kind that has a `PARENT`.
+    pub fn create_call_in(self, parent: &str, fields: serde_json::Value) -> Call<'a> {
+        let call = self.link.call(K::LOCATION.service, Method::POST, &self.path_in(parent));
+        call.json(K::LOCATION.wrap(fields)).making(parent)
     }
 
     /// Sets fields, and waits until `shows` sees them.
@@ -170,7 +231,7 @@ impl<'a, K: Kind> Collection<'a, K> {
     }
 
     pub fn update_call(self, id: &Id<K>, fields: serde_json::Value) -> Call<'a> {
-        self.call_on(Method::PUT, id, &[]).json(json!({ K::LOCATION.one: fields }))
+        self.call_on(Method::PUT, id, &[]).json(K::LOCATION.wrap(fields))
     }
 
     /// Sends any write whose effect `shows` can see on the object, and waits until it does.
@@ -209,7 +270,8 @@ impl<'a, K: Kind> Collection<'a, K> {
 }
 
 fn is_not_found<K: Kind>(error: &Error) -> bool {
-    error.status() == Some(404) && error.code() == Some(K::LOCATION.not_found)
+    let mut codes = [K::LOCATION.not_found].into_iter().chain(K::PARENT.map(|kind| kind.location.not_found));
+    error.status() == Some(404) && codes.any(|code| error.code() == Some(code))
 }
 
 pub fn without_nulls(mut fields: serde_json::Value) -> serde_json::Value {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-use super::{service::Service, stamp::Stamp};
+use super::{parent::Parent, service::Service, stamp::Stamp};
 
 pub type Query = Vec<(&'static str, String)>;
 
@@ -18,6 +18,7 @@ pub struct Location {
     pub service: Service,
     /// What messages call one.
     pub noun: &'static str,
+    /// Beneath the parent, for a kind that has one. It may have slashes.
     pub path: &'static str,
     /// Whether full rows are listed under `<path>/detail`.
     pub detailed: bool,
@@ -35,6 +36,11 @@ impl Location {
     pub const fn new(service: Service, noun: &'static str, path: &'static str, [one, many]: [&'static str; 2]) -> Self {
         Self { service, noun, path, detailed: false, one, many, not_found: "itemNotFound", extension: None }
     }
+
+    /// The body of a request that sets these fields.
+    pub fn wrap(&self, fields: serde_json::Value) -> serde_json::Value {
+        if self.one.is_empty() { fields } else { serde_json::json!({ self.one: fields }) }
+    }
 }
 
 /// Who made an object, and when, as far as its API tells.
@@ -50,13 +56,14 @@ pub trait Kind: DeserializeOwned + Clone + Send + Sync + 'static {
     /// Set for a kind that its service shows only inside another object, which `LOCATION` then names. An id of this
     /// kind starts with that object's id and a slash.
     const PARTS: Option<Parts<Self>> = None;
+    const PARENT: Option<Parent<Self>> = None;
 
     fn id(&self) -> &Id<Self>;
     fn name(&self) -> Option<&str>;
 
     /// The id in the reply to a create.
     fn id_in_reply(body: &serde_json::Value) -> Option<&str> {
-        body[Self::LOCATION.one]["id"].as_str()
+        body.get(Self::LOCATION.one).unwrap_or(body)["id"].as_str()
     }
 
     fn origin(&self) -> Origin<'_> {

@@ -80,8 +80,9 @@ impl<K> Default for SharedListing<K> {
 
 impl<K: Kind> SharedListing<K> {
     /// Counts one read, and gives the project's complete listing once there have been enough for its length.
-    pub async fn snapshot(&self, link: &Link<'_>, project_filter: Query) -> Option<Arc<Snapshot<K>>> {
-        if self.reads.fetch_add(1, Ordering::Relaxed) < DIRECT_READS {
+    pub async fn snapshot(&self, link: &Link<'_>, path: &[&str], filter: Query) -> Option<Arc<Snapshot<K>>> {
+        // What lies beneath one object is mostly in the same state.
+        if self.reads.fetch_add(1, Ordering::Relaxed) < if K::PARENT.is_some() { 1 } else { DIRECT_READS } {
             return None;
         }
         let give_up_at = self.fetching_since.locked().unwrap_or_else(Instant::now) + WAITING_TIME;
@@ -90,7 +91,7 @@ impl<K: Kind> SharedListing<K> {
         let has_failed = |taken: &Taken<K>| matches!(taken.stage, Stage::Failed);
         taken.take_if(|taken| (taken.writes != writes && !has_failed(taken)) || taken.at.elapsed() > SHELF_LIFE);
         let taken = taken.get_or_insert_with(|| {
-            let stage = Stage::Partial(Pages::new(&[K::LOCATION.path], project_filter));
+            let stage = Stage::Partial(Pages::new(path, filter));
             Taken { stage, at: Instant::now(), writes }
         });
         *self.fetching_since.locked() = Some(Instant::now());

@@ -20,6 +20,7 @@ mod names;
 pub mod neutron;
 pub mod nova;
 mod pages;
+mod parent;
 pub mod quota;
 mod service;
 mod session;

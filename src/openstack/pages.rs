@@ -21,6 +21,8 @@ const MOST_ROWS: usize = 200_000;
 /// A listing in the making.
 pub(super) struct Pages<K> {
     path: Vec<String>,
+    /// The id of the object that they lie beneath.
+    parent: String,
     query: Query,
     pub rows: Vec<K>,
     markers: HashSet<String>,
@@ -30,17 +32,19 @@ pub(super) struct Pages<K> {
 
 impl<K: Kind> Pages<K> {
     pub fn new(path: &[&str], query: Query) -> Self {
+        let parent = path.iter().rev().nth(1).copied().unwrap_or_default().to_owned();
         let path = path.iter().copied().chain(K::LOCATION.detailed.then_some("detail")).map(Into::into).collect();
-        Self { path, query, rows: Vec::new(), markers: HashSet::new(), next: None, complete: false }
+        Self { path, parent, query, rows: Vec::new(), markers: HashSet::new(), next: None, complete: false }
     }
 
     /// Takes only the marker from a `next` link, so the token never follows one.
     pub async fn fetch(&mut self, link: &Link<'_>, limit: Option<usize>) -> Result<()> {
         let (location, path) = (K::LOCATION, Vec::from_iter(self.path.iter().map(String::as_str)));
+        let limit = location.service.dialect().full_page.map(Into::into).or(limit.map(|limit| limit.to_string()));
         let reply = link
             .call(location.service, Method::GET, &path)
             .query(self.query.clone())
-            .query(limit.map(|limit| ("limit", limit.to_string())))
+            .query(limit.map(|limit| ("limit", limit)))
             .query(self.next.take().map(|marker| ("marker", marker)))
             .reply()
             .await?;
@@ -49,7 +53,7 @@ impl<K: Kind> Pages<K> {
         for row in &rows {
             match K::PARTS {
                 Some(read) => self.rows.extend(read(row.get()).map_err(|reason| reply.malformed(reason.to_string()))?),
-                None => self.rows.push(parse(row, &reply)?),
+                None => self.rows.push(parse(row, &self.parent, &reply)?),
             }
         }
         let next = location.service.dialect().paging.next_link(location.many, |key| Some(page.0.get(key)?.get()));
@@ -83,12 +87,12 @@ impl<'a> Envelope<'a> {
 }
 
 /// The object in the reply to a direct read.
-pub(super) fn single<K: Kind>(reply: &Reply) -> Result<K> {
+pub(super) fn single<K: Kind>(reply: &Reply, parent: &str) -> Result<K> {
     let row = match K::LOCATION.one {
         "" => reply.json()?,
         key => reply.json::<Envelope>()?.read(key, reply)?,
     };
-    parse(row, reply)
+    parse(row, parent, reply)
 }
 
 /// The objects inside the one in the reply to a direct read.
@@ -97,14 +101,16 @@ pub(super) fn parts<K: Kind>(reply: &Reply, read: Parts<K>) -> Result<Vec<K>> {
     read(row.get()).map_err(|reason| reply.malformed(reason.to_string()))
 }
 
-fn parse<K: Kind>(row: &RawValue, reply: &Reply) -> Result<K> {
-    serde_json::from_str(row.get()).map_err(|reason| {
+fn parse<K: Kind>(row: &RawValue, parent: &str, reply: &Reply) -> Result<K> {
+    let mut object = serde_json::from_str(row.get()).map_err(|reason| {
         let row: serde_json::Value = serde_json::from_str(row.get()).unwrap_or_default();
         if row.get("status").is_some_and(|status| status == "UNKNOWN") {
             return cell_is_down();
         }
         reply.malformed(format!("in one {}, {reason}", K::LOCATION.noun))
-    })
+    })?;
+    K::PARENT.inspect(|kind| kind.place(&mut object, parent));
+    Ok(object)
 }
 
 pub(super) fn cell_is_down() -> Error {

@@ -12,6 +12,8 @@ pub enum Service {
     Image,
     Volume,
     Identity,
+    LoadBalancer,
+    Dns,
 }
 
 pub(super) struct Dialect {
@@ -25,6 +27,8 @@ pub(super) struct Dialect {
     pub takes_alternatives: bool,
     pub read_error: ErrorReader,
     pub paging: Paging,
+    /// The `limit` to ask for, of a service whose pages are small unless told otherwise.
+    pub full_page: Option<&'static str>,
 }
 
 /// Where a page names the next one.
@@ -34,6 +38,8 @@ pub(super) enum Paging {
     Links,
     /// `next: "/v2/images?marker=…"`
     Next,
+    /// `links: { next }`
+    LinksNext,
 }
 
 const NOVA: Dialect = Dialect {
@@ -44,11 +50,12 @@ const NOVA: Dialect = Dialect {
     takes_alternatives: false,
     read_error: named_fault,
     paging: Paging::Links,
+    full_page: None,
 };
 
 impl Service {
     /// Those that the catalog leads to. Keystone is where the sign-in was.
-    pub const ALL: [Self; 4] = [Self::Compute, Self::Network, Self::Image, Self::Volume];
+    pub const ALL: [Self; 6] = [Self::Compute, Self::Network, Self::Image, Self::Volume, Self::LoadBalancer, Self::Dns];
 
     pub(super) fn dialect(self) -> Dialect {
         match self {
@@ -68,6 +75,24 @@ impl Service {
                 version: "v2",
                 read_error: |body| Some((body["code"].as_str(), body["message"].as_str()?)),
                 paging: Paging::Next,
+                ..NOVA
+            },
+            Self::LoadBalancer => Dialect {
+                types: &["load-balancer"],
+                version: "v2",
+                needs_project_filter: true,
+                read_error: octavia_fault,
+                ..NOVA
+            },
+            Self::Dns => Dialect {
+                types: &["dns"],
+                version: "v2",
+                read_error: |body| {
+                    let message = body["message"].as_str().or(body["errors"]["errors"][0]["message"].as_str());
+                    Some((body["type"].as_str(), message.or(body["type"].as_str())?))
+                },
+                paging: Paging::LinksNext,
+                full_page: Some("max"),
                 ..NOVA
             },
             Self::Identity => Dialect { types: &["identity"], version: "v3", ..NOVA },
@@ -91,6 +116,14 @@ fn named_fault(body: &Value) -> Option<(Option<&str>, &str)> {
     body.as_object()?.iter().find_map(|(code, fault)| Some((Some(code.as_str()), fault["message"].as_str()?)))
 }
 
+/// Octavia's only code says whose fault it is. What lies beneath a missing object is refused in another form.
+fn octavia_fault(body: &Value) -> Option<(Option<&str>, &str)> {
+    match body["faultstring"].as_str() {
+        Some(message) => Some((body["faultcode"].as_str(), message)),
+        None => Some(((body["title"] == "Bad Request").then_some("Client"), body["description"].as_str()?)),
+    }
+}
+
 impl Paging {
     /// `member` gives the JSON under one key of the page, whose rows are under `rows`.
     pub fn next_link<'a>(self, rows: &str, member: impl Fn(&str) -> Option<&'a str>) -> Option<String> {
@@ -101,6 +134,7 @@ impl Paging {
         }
         match self {
             Self::Next => serde_json::from_str(member("next")?).ok(),
+            Self::LinksNext => Some(serde_json::from_str::<Value>(member("links")?).ok()?["next"].as_str()?.into()),
             Self::Links => {
                 let links: Vec<Link> = serde_json::from_str(member(&format!("{rows}_links"))?).ok()?;
                 links.into_iter().find(|link| link.rel == "next").map(|link| link.href)

@@ -9,10 +9,12 @@ use super::source::Setting;
 use super::sources::Sources;
 
 /// Each service that Steady calls, with its names as `clouds.yaml` spells them in a key.
-const SERVICES: [(&str, &[&str]); 4] = [
+const SERVICES: [(&str, &[&str]); 6] = [
     ("compute", &["compute"]),
     ("network", &["network"]),
     ("image", &["image"]),
+    ("load-balancer", &["load_balancer"]),
+    ("dns", &["dns"]),
     ("block-storage", &["block_storage", "volumev3", "volumev2", "volume", "block_store"]),
 ];
 
