@@ -20,7 +20,7 @@ impl Provider for Steady {
         let mut registry = Registry {
             provider: Block::schema(0),
             resources: BTreeMap::new(),
-            data_sources: resources::lookups().into_iter().collect(),
+            data_sources: BTreeMap::new(),
             ephemerals: resources::ephemerals().into_iter().collect(),
             lists: BTreeMap::new(),
             actions: BTreeMap::from([
@@ -28,6 +28,7 @@ impl Provider for Steady {
                 action::<actions::Start>(),
                 action::<actions::Stop>(),
                 action::<actions::Rebuild>(),
+                action::<actions::Snapshot>(),
             ]),
         };
         for each in resources::all() {
@@ -35,6 +36,7 @@ impl Provider for Steady {
             registry.data_sources.extend(each.data_sources);
             registry.lists.insert(each.name, each.list);
         }
+        registry.data_sources.extend(resources::lookups());
         registry
     }
 

@@ -2,6 +2,7 @@
 
 mod power;
 mod rebuild;
+mod snapshot;
 
 use std::{marker::PhantomData, time::Duration};
 
@@ -9,6 +10,7 @@ use async_trait::async_trait;
 
 pub use power::{Reboot, Start, Stop};
 pub use rebuild::Rebuild;
+pub use snapshot::Snapshot;
 
 use crate::{
     engine::{Action, Described, Diagnostics, Dynamic, Model, Progress, model, optional, required, rules},
@@ -18,14 +20,13 @@ use crate::{
     wait::Status,
 };
 
-const ACTION_TIME: Duration = Duration::from_secs(10 * 60);
-
 /// Implemented by the action's own arguments.
 #[async_trait]
 pub trait ServerAction: Model {
     const NAME: &'static str;
     /// Such as `rebooting`.
     const DOING: &'static str;
+    const TIME: Duration = Duration::from_secs(10 * 60);
 
     /// Gives the server once the work is done.
     async fn run(&self, op: &Operation<'_>, server: Server, progress: Progress<'_>) -> Result<Server>;
@@ -37,7 +38,7 @@ model! {
         server_id: Id<Server> = required().rule(rules::not_empty()),
         /// The server's region. Left out, the provider's.
         region: String = optional().rule(rules::not_empty()),
-        /// How long the action may take, such as `"20m"`. Left out, 10 minutes.
+        /// How long the action may take, such as `"20m"`. Left out, 10 minutes, or an hour for a snapshot.
         timeout: String = optional().rule(duration()),
     }
 }
@@ -55,8 +56,7 @@ struct Invoker<A>(PhantomData<A>);
 impl<A: ServerAction> Action<Context> for Invoker<A> {
     async fn invoke(&self, context: &Context, config: &Dynamic, progress: Progress<'_>, diagnostics: &mut Diagnostics) {
         let target = Target::from_object(config);
-        let op =
-            context.operation(target.timeout.as_deref_option().and_then(parse_duration).unwrap_or(ACTION_TIME), None);
+        let op = context.operation(target.timeout.as_deref_option().and_then(parse_duration).unwrap_or(A::TIME), None);
         let op = context.in_region(op, Service::Compute, config.get("region")).await.outlasting_outages();
         if let Err(mut error) = perform(&op, &A::from_object(config), &target, progress).await {
             if error.kind == ErrorKind::TimedOut {

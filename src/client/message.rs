@@ -8,6 +8,7 @@ use serde::Deserialize;
 use url::Url;
 use uuid::Uuid;
 
+use super::payload::Payload;
 use crate::error::{Error, Result};
 
 const HTML_PAGE: &str = "it is an HTML page, perhaps from a proxy";
@@ -39,6 +40,8 @@ pub struct Request {
     pub body: Option<serde_json::Value>,
     /// An encoded form, in place of a JSON `body`.
     pub form: Option<String>,
+    /// A stream of bytes, in place of either.
+    pub payload: Option<Arc<dyn Payload>>,
     /// False for an identity provider, whose clock and rate limit are not the cloud's.
     pub is_to_cloud: bool,
     /// Whether it carries a token that has been issued to us.
@@ -63,6 +66,7 @@ impl Request {
             headers: Vec::new(),
             body: None,
             form: None,
+            payload: None,
             is_to_cloud: true,
             signed: false,
             key: None,

@@ -1,9 +1,11 @@
 //! The one send loop. Every request passes through it, and nothing else repeats one.
 
 mod clock;
+pub mod download;
 mod limit;
 mod message;
 mod pace;
+mod payload;
 mod refusal;
 mod table;
 #[cfg(test)]
@@ -26,6 +28,7 @@ use clock::CloudClock;
 pub use clock::shifted;
 pub use message::{Access, ErrorReader, Reply, Request, Token};
 use pace::Pacer;
+pub use payload::{Bytes, Chunks, Payload};
 use refusal::Refusal;
 use table::{Action, Cause};
 pub use transport::Http;

@@ -16,4 +16,4 @@ pub use entry::{Candidate, Entry, LISTING_LAG, Object, Proof, Search};
 pub use mark::unmark_imported;
 pub use settling::Twins;
 pub use takeover::{Member, Unfinished};
-pub use tracked::{Addresses, Servers, Slot, Slow, Tracked, Volumes, candidates, lookalikes};
+pub use tracked::{Addresses, Servers, Slot, Slow, Snapshots, Tracked, Volumes, candidates, get, lookalikes};

@@ -1,4 +1,4 @@
-//! What the ledger needs of a kind of object, and the three kinds that slow creates are made of.
+//! What the ledger needs of a kind of object, and kinds that slow creates are made of.
 
 use async_trait::async_trait;
 
@@ -7,7 +7,11 @@ use crate::{
     engine::Value,
     error::Result,
     openstack::{
-        Id, Kind, Query, Served, Service, Services, cinder::Volume, neutron::Address, nova::Server, stamp::Stamp,
+        Id, Kind, Query, Served, Service, Services,
+        cinder::{Snapshot, Volume},
+        neutron::Address,
+        nova::Server,
+        stamp::Stamp,
     },
 };
 
@@ -95,7 +99,7 @@ pub async fn lookalikes<K: Served>(cloud: &Services<'_>, name: &str) -> Result<V
     cloud.of::<K>().list_own(query).await.map(candidates)
 }
 
-async fn get<K: Served>(cloud: &Services<'_>, id: &str) -> Result<Option<Candidate>> {
+pub async fn get<K: Served>(cloud: &Services<'_>, id: &str) -> Result<Option<Candidate>> {
     Ok(cloud.of::<K>().get(&Id::new(id)).await?.map(candidate))
 }
 
@@ -181,6 +185,42 @@ impl Slow for Volumes {
     /// One that is attached is not: a soft-deleted server still holds it.
     async fn is_left(&self, cloud: &Services<'_>, id: &str) -> Result<bool> {
         Ok(self.get(cloud, id).await?.is_some_and(|volume| !volume.is_attached))
+    }
+}
+
+pub struct Snapshots;
+
+#[async_trait]
+impl Tracked for Snapshots {
+    fn noun(&self) -> &'static str {
+        Snapshot::LOCATION.noun
+    }
+
+    async fn candidates(&self, cloud: &Services<'_>, stamp: &Stamp) -> Result<Vec<Candidate>> {
+        cloud.snapshots().stamped(stamp).await.map(candidates)
+    }
+
+    async fn lookalikes(&self, cloud: &Services<'_>, name: &str) -> Result<Vec<Candidate>> {
+        lookalikes::<Snapshot>(cloud, name).await
+    }
+
+    async fn delete(&self, cloud: &Services<'_>, id: &str) -> Result<()> {
+        cloud.snapshots().delete_and_wait(&Id::new(id)).await
+    }
+}
+
+#[async_trait]
+impl Slow for Snapshots {
+    async fn get(&self, cloud: &Services<'_>, id: &str) -> Result<Option<Candidate>> {
+        get::<Snapshot>(cloud, id).await
+    }
+
+    async fn unfinished(&self, cloud: &Services<'_>) -> Result<Vec<Candidate>> {
+        cloud.snapshots().unfinished().await.map(candidates)
+    }
+
+    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()> {
+        cloud.snapshots().set_mark(&Id::new(id), word, is_wanted).await
     }
 }
 

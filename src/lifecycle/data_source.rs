@@ -26,6 +26,8 @@ use crate::{
 pub trait Lookup: Send + Sync + 'static {
     type Object: Served;
     type Found: Model;
+    /// Whether a list of them has what other projects share too.
+    const LISTS_SHARED: bool = false;
 
     fn filters() -> Vec<Filter<Self::Object>>;
 
@@ -171,7 +173,9 @@ impl<L: Lookup> DataSource<Context> for Plural<L> {
             let mut found = config.clone();
             found.set(
                 self.0,
-                Dynamic::List(for_each(picked(op, config, L::filters(), L::title).await?, describe).await?),
+                Dynamic::List(
+                    for_each(picked(op, config, L::filters(), L::title, L::LISTS_SHARED).await?, describe).await?,
+                ),
             );
             with_region(op, L::Object::LOCATION.service, found).await
         };

@@ -33,15 +33,18 @@ pub(super) fn list<R: Resource>() -> Described<dyn List<Context>> {
     Described { schema: Schema { version: 0, description, attributes }, handler: Box::new(Lister::<R>(PhantomData)) }
 }
 
-/// The project's objects that the filters in `config` pick, by title.
+/// The project's objects that the filters in `config` pick, by title. `with_shared` gives those that it may use.
 pub(super) async fn picked<K: Served>(
     op: &Operation<'_>,
     config: &Dynamic,
     filters: Vec<Filter<K>>,
     title: fn(&K) -> String,
+    with_shared: bool,
 ) -> Result<Vec<K>> {
     let location = K::LOCATION;
-    let listing = op.of::<K>().list_own(filters.iter().flat_map(|filter| filter.query(config)).collect());
+    let query = filters.iter().flat_map(|filter| filter.query(config)).collect();
+    let listing =
+        async { if with_shared { op.of::<K>().list(query).await } else { op.of().list_own_and_hidden(query).await } };
     let all_cells = async {
         let lists_servers = location.service == Service::Compute && location.detailed;
         if lists_servers { op.servers().require_all_cells().await } else { Ok(()) }
@@ -76,7 +79,10 @@ impl<R: Resource> List<Context> for Lister<R> {
         let listed = async {
             let if_importable = |object| async move { Ok(R::is_importable(op, &object).await?.then_some(object)) };
             let mut objects = Vec::from_iter(
-                for_each(picked(op, config, R::filters(), R::title).await?, if_importable).await?.into_iter().flatten(),
+                for_each(picked(op, config, R::filters(), R::title, false).await?, if_importable)
+                    .await?
+                    .into_iter()
+                    .flatten(),
             );
             if objects.len() > limit {
                 diagnostics.root_warning(

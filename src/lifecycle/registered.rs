@@ -94,7 +94,7 @@ async fn stamped<R: Resource>(op: &Operation<'_>) -> Result<Vec<Stamped>> {
     if R::RECOGNITION != Recognition::Stamp || !op.has_service(R::Object::LOCATION.service).await? {
         return Ok(Vec::new());
     }
-    let objects = match op.of::<R::Object>().list_own(Query::new()).await {
+    let objects = match op.of::<R::Object>().list_own_and_hidden(Query::new()).await {
         // Keystone shows them to few kinds of sign-in, and what may not see one cannot have made it.
         Err(error) if R::Object::LOCATION.service == Service::Identity && error.is_hidden() => Vec::new(),
         listed => listed?,

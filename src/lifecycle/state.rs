@@ -47,7 +47,7 @@ impl Field for Ledger {
 
 model! {
     pub struct Timeouts {
-        /// Left out, 10 minutes, or 30 for a server or a volume.
+        /// Left out, 10 minutes; 30 for a server, a volume or a snapshot; 60 for an image.
         create: String = optional().rule(duration()),
         /// Left out, 5 minutes.
         read: String = optional().rule(duration()),

@@ -1,6 +1,9 @@
 //! Builds one call to a service, and tells the send loop how to look at its effect.
 
-use std::{marker::PhantomData, sync::atomic::Ordering};
+use std::{
+    marker::PhantomData,
+    sync::{Arc, atomic::Ordering},
+};
 
 use async_trait::async_trait;
 use futures::{FutureExt, future::BoxFuture};
@@ -10,7 +13,7 @@ use uuid::Uuid;
 
 use super::{catalog::with_segments, connection::Link, microversion::Microversion, service::Service};
 use crate::{
-    client::{Access, Caller, Doubt, Occupancy, Reply, Request, Token},
+    client::{Access, Caller, Doubt, Occupancy, Payload, Reply, Request, Token},
     error::{Error, Result},
 };
 
@@ -36,6 +39,8 @@ pub struct Call<'a> {
     path: Option<Vec<String>>,
     query: Vec<(String, String)>,
     body: Option<serde_json::Value>,
+    payload: Option<Arc<dyn Payload>>,
+    headers: Vec<(&'static str, String)>,
     /// The microversion header. Left out, Nova gets the agreed one.
     version: Option<String>,
     /// The revision that the object must still have.
@@ -58,6 +63,8 @@ impl Link<'_> {
             path: Some(path.iter().map(ToString::to_string).collect()),
             query: Vec::new(),
             body: None,
+            payload: None,
+            headers: Vec::new(),
             version: None,
             revision: None,
             key: None,
@@ -88,6 +95,15 @@ impl<'a> Call<'a> {
 
     pub fn json(self, body: serde_json::Value) -> Self {
         Self { body: Some(body), ..self }
+    }
+
+    pub fn stream(self, payload: Arc<dyn Payload>) -> Self {
+        Self { payload: Some(payload), ..self }
+    }
+
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
     }
 
     /// Adds a member to the body, beside the object.
@@ -208,7 +224,8 @@ impl<'a> Call<'a> {
         Ok(Request {
             access: if self.method == Method::GET { self.link.reads } else { Access::Write },
             read_error: self.service.dialect().read_error,
-            headers: version.into_iter().chain(revision).collect(),
+            headers: version.into_iter().chain(revision).chain(self.headers.clone()).collect(),
+            payload: self.payload.clone(),
             body: self.body.clone(),
             signed: true,
             key: self.key,

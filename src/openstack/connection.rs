@@ -92,6 +92,11 @@ impl Link<'_> {
         self.connection().and_then(Connection::client).map_or_else(|_| Timestamp::now(), Client::now)
     }
 
+    /// For a server that is not the cloud's.
+    pub fn client_for_other_hosts(&self) -> Result<reqwest::ClientBuilder> {
+        Ok(self.connection()?.sign_in.settings.tls.builder_for_other_hosts()?)
+    }
+
     pub async fn session(&self) -> Result<Arc<Session>> {
         self.session_after(None).await
     }

@@ -51,6 +51,15 @@ impl<K: Kind> Collection<'_, K> {
         Ok(found)
     }
 
+    /// The project's own objects, with those that an ordinary listing leaves out.
+    pub async fn list_own_and_hidden(self, query: Query) -> Result<Vec<K>> {
+        let Some(hidden) = K::hidden_filter() else { return self.list_own(query).await };
+        let (mut all, hidden) =
+            tokio::try_join!(self.list_own(query.clone()), self.list_own([query, hidden].concat()))?;
+        all.retain(|shown| hidden.iter().all(|other| other.id() != shown.id()));
+        Ok([all, hidden].concat())
+    }
+
     /// How a configuration would name this object: by its name where that means nothing else.
     pub async fn spelling(self, id: &Id<K>) -> Result<String> {
         match self.look_up_id(id).await? {

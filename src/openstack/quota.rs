@@ -34,6 +34,8 @@ impl Quota {
         quota("server_groups", Service::Compute, ["maxServerGroups", "totalServerGroupsUsed"]);
     pub const VOLUMES: Self = quota("volumes", Service::Volume, ["maxTotalVolumes", "totalVolumesUsed"]);
     pub const GIGABYTES: Self = quota("gigabytes", Service::Volume, ["maxTotalVolumeGigabytes", "totalGigabytesUsed"]);
+    pub const SNAPSHOTS: Self = quota("snapshots", Service::Volume, ["maxTotalSnapshots", "totalSnapshotsUsed"]);
+    pub const IMAGES: Self = quota("images", Service::Image, ["image_count_total"; 2]);
     pub const ADDRESSES: Self = neutron("addresses", "floatingip");
     pub const NETWORKS: Self = neutron("networks", "network");
     pub const SUBNETS: Self = neutron("subnets", "subnet");
@@ -42,13 +44,15 @@ impl Quota {
     pub const SECURITY_GROUPS: Self = neutron("security_groups", "security_group");
     pub const RULES: Self = neutron("security_group_rules", "security_group_rule");
 
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::SERVERS,
         Self::CORES,
         Self::RAM,
         Self::SERVER_GROUPS,
         Self::VOLUMES,
         Self::GIGABYTES,
+        Self::SNAPSHOTS,
+        Self::IMAGES,
         Self::ADDRESSES,
         Self::NETWORKS,
         Self::SUBNETS,
@@ -76,7 +80,11 @@ impl Link<'_> {
             return Ok(Usages::new());
         }
         let project = &self.session().await?.project_id;
-        let path: &[&str] = if service == Service::Network { &["quotas", project, "details"] } else { &["limits"] };
+        let path: &[&str] = match service {
+            Service::Network => &["quotas", project, "details"],
+            Service::Image => &["info", "usage"],
+            _ => &["limits"],
+        };
         let reply: Value = match self.call(service, Method::GET, path).reply().await {
             Err(error) if error.is_hidden() => Value::Null,
             reply => reply?.json()?,
@@ -84,6 +92,7 @@ impl Link<'_> {
         let usage = |Quota { name, fields: [limit, used], .. }| {
             let (limit, used) = match service {
                 Service::Network => (&reply["quota"][limit]["limit"], &reply["quota"][used]["used"]),
+                Service::Image => (&reply["usage"][limit]["limit"], &reply["usage"][used]["usage"]),
                 _ => (&reply["limits"]["absolute"][limit], &reply["limits"]["absolute"][used]),
             };
             Some((name, Usage { limit: Some(limit.as_i64()?).filter(|limit| *limit >= 0), used: used.as_i64()? }))
@@ -92,7 +101,8 @@ impl Link<'_> {
     }
 
     pub async fn all_quotas(&self) -> Result<Usages> {
-        let each = [Service::Compute, Service::Network, Service::Volume].map(|service| self.quotas(service));
+        let each =
+            [Service::Compute, Service::Network, Service::Image, Service::Volume].map(|service| self.quotas(service));
         Ok(futures::future::try_join_all(each).await?.into_iter().flatten().collect())
     }
 }

@@ -21,6 +21,7 @@ mod shared;
 mod subnet;
 mod volume;
 mod volume_attachment;
+mod volume_snapshot;
 
 use crate::{
     engine::{DataSource, Described, Ephemeral},
@@ -45,6 +46,8 @@ pub fn all() -> Vec<Registered> {
         Registered::of::<Neutron<port::PortModel>>(),
         Registered::of::<volume::VolumeResource>(),
         Registered::of::<volume_attachment::VolumeAttachmentResource>(),
+        Registered::of::<volume_snapshot::VolumeSnapshotResource>(),
+        Registered::of::<image::ImageResource>(),
         Registered::of::<server_group::ServerGroupResource>(),
         Registered::of::<application_credential::ApplicationCredentialResource>(),
     ]
@@ -54,7 +57,7 @@ pub fn ephemerals() -> Vec<(&'static str, Described<dyn Ephemeral<Context>>)> {
     vec![ephemeral::<application_credential::ApplicationCredentialResource>()]
 }
 
-/// The data sources that belong to no resource.
+/// The data sources that belong to no resource, or that take the place of a resource's own.
 pub fn lookups() -> Vec<(&'static str, Described<dyn DataSource<Context>>)> {
     vec![
         ("steady_flavor", flavor::data_source()),

@@ -10,7 +10,7 @@ use axum::Extension;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::header::CONTENT_LENGTH;
-use axum::http::{HeaderMap, Method, Uri};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use jiff::fmt::rfc2822::DateTimePrinter;
@@ -22,6 +22,7 @@ use super::http::{Content, Reply, Request};
 use super::log::Line;
 use super::platform::RateLimit;
 use super::serve::HangUp;
+use super::upload::read_body;
 use super::world::World;
 use crate::Locked;
 
@@ -148,8 +149,12 @@ pub async fn handle(
     method: Method,
     uri: Uri,
     headers: HeaderMap,
-    body: Bytes,
+    body: Body,
 ) -> Response {
+    let body = match read_body(&method, &uri, body).await {
+        Ok(body) => body,
+        Err(reason) => return (StatusCode::BAD_REQUEST, reason.to_string()).into_response(),
+    };
     let request = Request::new(method, &uri, headers, body);
     // In a task of its own, since a cloud does not stop work when its client leaves.
     match tokio::spawn(async move { gateway.exchange(&request).await }).await {

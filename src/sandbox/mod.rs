@@ -15,6 +15,7 @@ mod options;
 mod platform;
 mod serve;
 mod settings;
+mod upload;
 mod world;
 
 use std::sync::Arc;

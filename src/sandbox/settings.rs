@@ -103,6 +103,8 @@ pub enum Counted {
     Ram,
     Volumes,
     Gigabytes,
+    Snapshots,
+    Images,
     Port,
     SecurityGroup,
     SecurityGroupRule,

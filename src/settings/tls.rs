@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use reqwest::{ClientBuilder, Identity};
+use reqwest::{Certificate, ClientBuilder, Identity};
 use rustls::ClientConfig;
 use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::pem::PemObject;
@@ -60,6 +60,13 @@ impl Tls {
             (None, Some((_, identity))) => builder.tls_danger_accept_invalid_certs(self.insecure).identity(identity),
             (None, None) => builder.tls_danger_accept_invalid_certs(self.insecure),
         })
+    }
+
+    /// A client that trusts the private CA beside the system's store. It shows no certificate, and is never insecure.
+    pub fn builder_for_other_hosts(&self) -> Result<ClientBuilder, SettingsError> {
+        let private = self.authorities.as_ref().map(|file| file.certificates(&file.read()?)).transpose()?;
+        let private = private.into_iter().flatten().filter_map(|der| Certificate::from_der(&der).ok());
+        Ok(reqwest::Client::builder().tls_certs_merge(private))
     }
 }
 

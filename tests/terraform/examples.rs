@@ -16,7 +16,7 @@ fn each_example_folder_applies_on_the_sandbox_as_it_is() {
         let terraform = cloud.terraform();
         terraform.write("versions.tf", "").write("provider.tf", "");
         for file in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
-            if file.path().extension().is_some_and(|extension| extension == "tf") {
+            if file.path().extension().is_some_and(|extension| extension == "tf" || extension == "img") {
                 terraform.write(file.file_name().to_str().unwrap(), &fs::read_to_string(file.path()).unwrap());
             }
         }
@@ -55,6 +55,8 @@ mod any_cloud {
             "steady_router" => Kind::Router,
             "steady_port" => Kind::Port,
             "steady_volume" => Kind::Volume,
+            "steady_volume_snapshot" => Kind::Snapshot,
+            "steady_image" => Kind::Image,
             "steady_server_group" => Kind::ServerGroup,
             "steady_security_group_rule" => {
                 return cloud.api.delete(Service::Network, &format!("/security-group-rules/{id}"));

@@ -104,6 +104,18 @@ resource "steady_volume" "other" {
   name = "${local.prefix}-it-too"
   size = 1
 }
+resource "steady_volume_snapshot" "it" {
+  name      = "${local.prefix}-it"
+  volume_id = steady_volume.other.id
+  metadata  = { of = local.prefix }
+}
+resource "steady_image" "it" {
+  name        = "${local.prefix}-it"
+  file        = abspath("versions.tf")
+  disk_format = "raw"
+  tags        = [local.prefix, "b"]
+  properties  = { of = local.prefix }
+}
 resource "steady_volume_attachment" "it" {
   server_id = steady_server.it.id
   volume_id = steady_volume.it.id
@@ -112,10 +124,11 @@ resource "steady_volume_attachment" "it" {
 
 /// For each resource, sets of filters that pick out its one object even in a shared project. A filter with no value
 /// takes that of the resource.
-const FILTERS: [(&str, &[&str]); 17] = [
+const FILTERS: [(&str, &[&str]); 19] = [
     ("steady_address", &["ip", "tags", "tags; unattached = true"]),
     ("steady_address_association", &["ip", "ip; fixed_ip"]),
     ("steady_application_credential", &["name"]),
+    ("steady_image", &["name", "tags", "properties", "name; visibility; owner"]),
     ("steady_key_pair", &["name"]),
     ("steady_network", &["name", "tags", "name; external = false; shared = false"]),
     ("steady_port", &["name", "tags", "network_id; mac_address"]),
@@ -133,6 +146,7 @@ const FILTERS: [(&str, &[&str]); 17] = [
     ("steady_subnet", &["name", "tags", "network_id; cidr"]),
     ("steady_volume", &["name"]),
     ("steady_volume_attachment", &["server_id", "volume_id"]),
+    ("steady_volume_snapshot", &["name", "volume_id", "metadata"]),
 ];
 
 /// Each contradicts the resource, so it must find nothing beside a filter that matches.
@@ -151,7 +165,20 @@ const MISMATCHES: [(&str, &str); 11] = [
 ];
 
 /// What the cloud never shows.
-const UNREADABLE: [&str; 5] = ["generate", "private_key", "scratch_disks", "secret", "swap_size"];
+const UNREADABLE: [&str; 12] = [
+    "generate",
+    "private_key",
+    "scratch_disks",
+    "secret",
+    "swap_size",
+    "file",
+    "url",
+    "url_username",
+    "url_password",
+    "source_checksum",
+    "decompress",
+    "web_download",
+];
 
 fn everything(cloud: &Cloud) -> Workspace<'_> {
     let maker = cloud.terraform();
@@ -263,7 +290,8 @@ mod any_cloud {
             // A lookup may fill in an argument that was left out. Nova shows a member no user data. It has no blocks.
             let known = resource.as_object().unwrap().iter();
             for (name, value) in known.filter(|(name, value)| {
-                !value.is_null() && !["user_data_sha1", "rule", "access_rule", "secret"].contains(&name.as_str())
+                !value.is_null()
+                    && !["user_data_sha1", "rule", "access_rule", "secret", "file"].contains(&name.as_str())
             }) {
                 assert_eq!(found[name], *value, "`{name}` of {kind}, found by {filters}");
             }

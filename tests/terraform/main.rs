@@ -14,6 +14,7 @@ mod catalogue;
 mod day_two;
 mod examples;
 mod faults;
+mod images;
 mod install;
 mod key_pairs;
 mod killed;

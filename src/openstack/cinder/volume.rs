@@ -5,24 +5,23 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::snapshot::Snapshot;
+use super::{
+    snapshot::Snapshot,
+    stored::{BEING_MADE, CINDERS_KEYS, DELETING, Stored, own_words},
+};
 use crate::{
     openstack::{
         glance::Image,
         kind::{Id, Kind, Location, Origin, utc},
         service::Service,
-        stamp,
     },
     wait::{Stateful, Status},
 };
 
-pub const AVAILABLE: Status = Status::named("available");
 pub const IN_USE: Status = Status::named("in-use");
 pub const DETACHING: Status = Status::named("detaching");
 pub const RETYPING: Status = Status::named("retyping");
-pub(super) const DELETING: Status = Status::named("deleting");
 pub(super) const EXTENDING: Status = Status::named("extending");
-pub(super) const BEING_MADE: [Status; 2] = [Status::named("creating"), Status::named("downloading")];
 const OTHERWISE_PASSING: [Status; 7] = [
     Status::named("reserved"),
     Status::named("attaching"),
@@ -32,17 +31,6 @@ const OTHERWISE_PASSING: [Status; 7] = [
     RETYPING,
     Status::named("uploading"),
 ];
-
-/// The metadata key that holds the stamp.
-pub(super) const STAMP_KEY: &str = "steady:stamp";
-
-/// Cinder shows these among the metadata once a volume has been attached, but keeps them apart.
-const CINDERS_KEYS: [&str; 2] = ["attached_mode", "readonly"];
-
-/// Whether a key is not the user's.
-pub fn is_reserved_key(key: &str) -> bool {
-    key == STAMP_KEY || CINDERS_KEYS.contains(&key) || stamp::is_own_word(key)
-}
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Volume {
@@ -98,10 +86,8 @@ impl Kind for Volume {
         Origin { project_id: self.project_id.as_deref(), created_at: self.created_at, updated_at: self.updated_at }
     }
 
-    /// The stamp is one key's value. Each word that comes and goes is a key of its own.
     fn own_words(&self) -> Vec<String> {
-        let stamp = self.metadata.get(STAMP_KEY).into_iter().flat_map(|words| stamp::split(words).1);
-        stamp.chain(self.metadata.keys().filter(|key| stamp::is_own_word(key)).cloned()).collect()
+        own_words(&self.metadata)
     }
 
     fn is_busy(&self) -> bool {
@@ -123,6 +109,14 @@ impl Stateful for Volume {
     }
 }
 
+impl Stored for Volume {
+    const UPDATES_METADATA: bool = true;
+
+    fn stored_metadata(&self) -> BTreeMap<String, String> {
+        self.metadata.clone().into_iter().filter(|(key, _)| !CINDERS_KEYS.contains(&key.as_str())).collect()
+    }
+}
+
 impl Volume {
     pub fn image_id(&self) -> Option<&Id<Image>> {
         self.volume_image_metadata.as_ref()?.image_id.as_ref()
@@ -140,14 +134,6 @@ impl Volume {
     /// `None` if it is not attached to that server.
     pub fn device_on(&self, server: &str) -> Option<String> {
         Some(self.attachment_to(server)?.device.clone().unwrap_or_default())
-    }
-
-    pub(super) fn stored_metadata(&self) -> BTreeMap<String, String> {
-        self.metadata.clone().into_iter().filter(|(key, _)| !CINDERS_KEYS.contains(&key.as_str())).collect()
-    }
-
-    pub fn users_metadata(&self) -> BTreeMap<String, String> {
-        self.metadata.clone().into_iter().filter(|(key, _)| !is_reserved_key(key)).collect()
     }
 
     /// Cinder takes a type's id or its name, and shows the name.

@@ -8,6 +8,7 @@ mod key_pair;
 pub mod server;
 mod server_group;
 mod servers;
+mod snapshot;
 mod volume_attachment;
 mod watch;
 

@@ -1,122 +1,106 @@
-//! The data sources `steady_image` and `steady_images`.
+//! `steady_image`.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod contents;
+mod create;
+mod lookup;
+mod migration;
+mod model;
+mod plan;
+mod unfinished;
+
+use std::time::Duration;
 
 use async_trait::async_trait;
-use regex::Regex;
+pub use lookup::{data_source, plural_data_source};
 
+use super::shared::watched;
 use crate::{
-    engine::{
-        DataSource, Described, Dynamic, computed, model,
-        rules::{self, Rule},
-    },
+    engine::Change,
     error::Result,
-    lifecycle::{
-        Context, Filter, Operation,
-        data_source::{Lookup, plural, single},
-    },
-    openstack::{
-        Kind,
-        glance::{BOOTABLE, Image},
-    },
+    ledger::Slow,
+    lifecycle::{self, Filter, Needs, Operation, Resource, State},
+    openstack::{Id, Kind, glance::Image, quota::Quota, stamp::Stamp},
 };
+use model::ImageModel;
 
-model! {
-    pub struct ImageFacts {
-        /// The image's id.
-        id: String = computed(),
-        /// Its name.
-        name: String = computed(),
-        /// Glance's status, such as `active`.
-        status: String = computed(),
-        /// The smallest disk that it boots on, in GiB.
-        min_disk: i64 = computed(),
-        /// The least memory that it boots with, in MiB.
-        min_ram: i64 = computed(),
-        /// When it was published.
-        created_at: String = computed(),
-        /// `public`, `private`, `shared` or `community`.
-        visibility: String = computed(),
-        /// The id of the project that published it.
-        owner: String = computed(),
-        /// The format of its data, such as `qcow2`.
-        disk_format: String = computed(),
-        /// The size of its data, in bytes.
-        size_bytes: i64 = computed(),
-        /// Glance's tags.
-        tags: BTreeSet<String> = computed(),
-        /// Its properties, such as `os_distro`.
-        properties: BTreeMap<String, String> = computed(),
-    }
-}
-
-pub fn data_source() -> Described<dyn DataSource<Context>> {
-    single::<ImageFacts>(
-        "One image. A server whose `image` is this `id` is replaced when the cloud republishes the name.",
-    )
-}
-
-pub fn plural_data_source() -> Described<dyn DataSource<Context>> {
-    plural::<ImageFacts>("images", "Each image that the project can use, by name.")
-}
+pub struct ImageResource;
 
 #[async_trait]
-impl Lookup for ImageFacts {
+impl Resource for ImageResource {
+    const NAME: &'static str = "steady_image";
+    const CREATE_TIME: Duration = Duration::from_secs(60 * 60);
+    const SLOW: Option<&'static dyn Slow> = Some(&unfinished::Images);
+    type Model = ImageModel;
     type Object = Image;
-    type Found = Self;
 
     fn filters() -> Vec<Filter<Image>> {
-        let matches = |pattern: String| {
-            let pattern = Regex::new(&pattern);
-            move |image: &Image| {
-                pattern.as_ref().is_ok_and(|pattern| pattern.is_match(image.name().unwrap_or_default()))
-            }
-        };
-        vec![
-            Filter::name(),
-            Filter::condition("name_regex", "A regular expression that a part of its name matches.", matches)
-                .rule(Rule::text("be a regular expression", |text| Regex::new(text).is_ok())),
-            Filter::tags(),
-            Filter::new("properties", "Properties that it has, all of them.", |image| Some(image.properties())),
-            Filter::new(
-                "visibility",
-                "Its visibility. A `community` image is found only by this or by its id.",
-                |image: &Image| image.visibility.clone(),
-            )
-            .sent_as("visibility")
-            .rule(rules::one_of(&["public", "private", "shared", "community"])),
-            Filter::new("owner", "The id of the project that published it.", |image: &Image| image.owner.clone())
-                .sent_as("owner"),
-            Filter::condition(
-                "most_recent",
-                "Picks only active images. `steady_image` then takes the newest.",
-                |is_on: bool| move |image: &Image| !is_on || image.status == BOOTABLE,
-            ),
-        ]
+        lookup::filters()
     }
 
-    fn choose(found: Vec<Image>, config: &Dynamic) -> Vec<Image> {
-        if *config.get("most_recent") != true.into() {
-            return found;
+    fn needs(_: &ImageModel) -> Needs {
+        Needs::one(Quota::IMAGES)
+    }
+
+    fn validate(config: &ImageModel) -> Result<()> {
+        plan::validate(config)
+    }
+
+    async fn plan(op: &Operation<'_>, change: &mut Change<State<ImageModel>>) -> Result<()> {
+        watched::keep_imported(change, |model| &mut model.properties);
+        plan::plan(op, change).await
+    }
+
+    async fn check(op: &Operation<'_>, change: &Change<State<ImageModel>>) -> Result<()> {
+        plan::check(op, change).await
+    }
+
+    async fn create(op: &Operation<'_>, state: &mut State<ImageModel>) -> Result<()> {
+        let (source, labels) = (state.model.source(op)?, state.model.labels()?);
+        let mut call = create::begin(op, state).await?;
+        if create::discard_if_stale(op, &source, state).await? {
+            call = create::begin(op, state).await?;
         }
-        // The id settles a tie the same way in every plan.
-        Vec::from_iter(found.into_iter().max_by_key(|image| (image.created_at.clone(), image.id.clone())))
+        let image = lifecycle::create::<Self>(op, state, call).await.map_err(|error| match error.status() {
+            Some(409) if state.model.image_id.is_value() => {
+                error.note("Glance never takes an id twice, even after a delete. Choose another `image_id`, or none.")
+            }
+            _ => error,
+        })?;
+        let image = create::fill(op, image, &source, state).await?;
+        Self::update_model(op, op.images().relabel(image, &labels, &[]).await?, state).await
     }
 
-    async fn describe(_: &Operation<'_>, image: Image) -> Result<Self> {
-        Ok(Self {
-            tags: image.tags().into(),
-            properties: image.properties().into(),
-            visibility: image.visibility.into(),
-            owner: image.owner.into(),
-            disk_format: image.disk_format.into(),
-            size_bytes: image.size.and_then(|size| size.try_into().ok()).into(),
-            id: image.id.to_string().into(),
-            name: image.name.into(),
-            status: image.status.to_string().into(),
-            min_disk: image.min_disk.into(),
-            min_ram: image.min_ram.into(),
-            created_at: image.created_at.into(),
+    /// The request has chosen the id, so no listing is needed, and none can lag.
+    async fn candidates(op: &Operation<'_>, stamp: &Stamp, model: &ImageModel) -> Result<Vec<Image>> {
+        let id = model.image_id.clone().unwrap_or_else(|| stamp.key.to_string());
+        let image = op.images().get(&Id::new(id)).await?;
+        Ok(Vec::from_iter(image.filter(|image| image.stamp().is_some_and(|own| own.marks_same_create(stamp)))))
+    }
+
+    async fn update_model(_: &Operation<'_>, image: Image, state: &mut State<ImageModel>) -> Result<()> {
+        watched::update(&mut state.model.properties, image.users_properties(), &mut state.ledger);
+        state.model.read(&image);
+        Ok(())
+    }
+
+    async fn update(
+        op: &Operation<'_>,
+        image: Image,
+        planned: &ImageModel,
+        state: &mut State<ImageModel>,
+    ) -> Result<()> {
+        let dropped = watched::dropped(&state.model.properties, &planned.properties);
+        let image = op.images().relabel(image, &planned.labels()?, &dropped).await?;
+        state.ledger.has_imported_metadata &= state.model.properties == planned.properties;
+        state.model = planned.clone();
+        Self::update_model(op, image, state).await
+    }
+
+    async fn delete(op: &Operation<'_>, id: &Id<Image>, model: &ImageModel) -> Result<()> {
+        op.images().delete(id).await.map_err(|error| match error.status() {
+            Some(403) if model.protected.contains(&true) => error.note("Apply `protected = false` first."),
+            Some(409) => error.note("On some storage, an image cannot be deleted while a server or a volume uses it."),
+            _ => error,
         })
     }
 }

@@ -49,6 +49,7 @@ impl Facts for Project {
 
 model! {
     /// The project's quotas. The keys are `servers`, `cores`, `ram` (in MiB), `server_groups`, `volumes`, `gigabytes`,
+    /// `snapshots`, `images`,
     /// `addresses`, `networks`, `subnets`, `ports`, `routers`, `security_groups` and `security_group_rules`. One that the
     /// cloud lacks or hides is left out.
     pub struct Quotas {

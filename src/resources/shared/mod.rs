@@ -1,6 +1,7 @@
 //! What several resources have in common.
 
 pub mod addresses;
+pub mod cinder_labels;
 pub mod dns;
 pub mod extensions;
 pub mod fixed_ips;
@@ -14,4 +15,5 @@ pub mod spelling;
 pub mod target;
 pub mod text;
 pub mod traffic;
+pub mod watched;
 pub mod wire;

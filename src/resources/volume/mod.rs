@@ -4,18 +4,21 @@ mod feasibility;
 mod migration;
 mod model;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::shared::{growth, holders::held_by, wire::Wired};
+use super::shared::{growth, holders::held_by, watched, wire::Wired};
 use crate::{
     engine::{Change, Value},
     error::Result,
     ledger::{self, Member, OWN, Slow},
     lifecycle::{self, Filter, Needs, Operation, Resource, State, keep_if_respelled, known, respell},
-    openstack::{Id, Kind, cinder::Volume},
+    openstack::{
+        Id, Kind,
+        cinder::{Stored, Volume},
+    },
 };
 use model::VolumeModel;
 
@@ -86,14 +89,7 @@ impl Resource for VolumeResource {
         keep_if_respelled(op, change, "image", |state| (&state.model.image, &state.model.image_id)).await?;
         keep_if_same_snapshot(op, change).await?;
         keep_if_moved_there(op, change).await?;
-        // An import cannot tell the user's keys from a driver's, so a configuration with no `metadata` keeps them all.
-        if let Some(prior) = change
-            .prior
-            .as_ref()
-            .filter(|prior| prior.ledger.has_imported_metadata && change.config.model.metadata.is_null())
-        {
-            change.planned.model.metadata = prior.model.metadata.clone();
-        }
+        watched::keep_imported(change, |model| &mut model.metadata);
         if !change.replacing.is_empty() {
             return Ok(());
         }
@@ -142,10 +138,7 @@ impl Resource for VolumeResource {
         {
             model.volume_type = Value::Null;
         }
-        let mut metadata = volume.users_metadata();
-        ledger.has_imported_metadata |= model.metadata.is_null() && !metadata.is_empty();
-        metadata.retain(|key, _| model.metadata.as_ref_option().is_none_or(|watched| watched.contains_key(key)));
-        model.metadata = metadata.into();
+        watched::update(&mut model.metadata, volume.users_metadata(), ledger);
         growth::update_size(&mut model.size, volume.size, ledger);
         model.multiattach = volume.multiattach.into();
         model.read_fields(&volume);
@@ -164,9 +157,7 @@ impl Resource for VolumeResource {
             volume =
                 volumes.update(id, json!(labels), |volume| planned.fields_differing_from(volume).is_empty()).await?;
         }
-        let dropped = Vec::from_iter(
-            state.model.metadata.iter().flat_map(BTreeMap::keys).filter(|key| !wanted.contains_key(*key)),
-        );
+        let dropped = watched::dropped(&state.model.metadata, &planned.metadata);
         volume = volumes.edit_metadata(volume, wanted, &dropped).await?;
         state.ledger.has_imported_metadata &= state.model.metadata == planned.metadata;
         state.model.metadata = planned.metadata.clone();

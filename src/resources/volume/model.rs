@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    engine::{
-        Attribute, computed, model, optional, required,
-        rules::{self, Rule},
-    },
+    engine::{Attribute, computed, model, optional, required, rules},
     openstack::{
         Id,
-        cinder::{Snapshot, Volume, volume::is_reserved_key},
+        cinder::{Snapshot, Volume},
         glance::Image,
     },
-    resources::shared::wire::{Wire, Wired},
+    resources::shared::{
+        cinder_labels::{label, metadata},
+        wire::{Wire, Wired},
+    },
 };
 
 model! {
@@ -25,11 +25,7 @@ model! {
         /// A text for people.
         description: String = label(),
         /// Cinder's metadata. Keys that were never here, such as a storage driver's own, are left alone.
-        metadata: BTreeMap<String, String> = optional()
-            .default_empty_map()
-            .rule(rules::characters(1..=255).for_each_key())
-            .rule(not_reserved().for_each_key())
-            .rule(rules::characters(0..=255).for_each_element()),
+        metadata: BTreeMap<String, String> = metadata(),
         /// Name or id of its type. Left out, the cloud's default. It changes in place, and Cinder moves the data if
         /// need be, which may take a longer `timeouts.update`.
         volume_type: String = optional().or_computed().rule(rules::not_empty()),
@@ -48,20 +44,9 @@ model! {
     }
 }
 
-fn label() -> Attribute {
-    let trimmed = Rule::text("have no white space at either end", |text| text.trim() == text);
-    optional().default("").rule(rules::characters(0..=255)).rule(trimmed)
-}
-
 /// Taking such an argument out of the configuration keeps the volume.
 fn at_birth() -> Attribute {
     optional().or_computed().forces_replacement().rule(rules::not_empty())
-}
-
-fn not_reserved() -> Rule {
-    Rule::text("not be `attached_mode`, `readonly` or one of Steady's own, such as `steady:stamp`", |key| {
-        !is_reserved_key(key)
-    })
 }
 
 /// An operator may move a volume, and that must not plan away its data. So what only a create sets is read once.

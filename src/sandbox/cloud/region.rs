@@ -32,6 +32,8 @@ pub struct Region {
     pub key_pairs: Table,
     pub server_groups: Table,
     pub images: Table,
+    /// Glance never takes their ids again.
+    pub deleted_images: Table,
     pub volumes: Table,
     pub snapshots: Table,
     pub octavia: Octavia,
@@ -49,6 +51,7 @@ impl Region {
             key_pairs: Table::default(),
             server_groups: Table::default(),
             images: glance::seeded(now),
+            deleted_images: Table::default(),
             volumes: Table::default(),
             snapshots: Table::default(),
             octavia: Octavia::default(),

@@ -7,7 +7,11 @@ use std::path::Path;
 use super::*;
 
 /// Arguments of which the cloud holds nothing that could change.
-const NOT_IN_THE_CLOUD: [&str; 3] = [
+const NOT_IN_THE_CLOUD: [&str; 6] = [
+    // They only say how an upload gets its data.
+    "image.url_username",
+    "image.url_password",
+    "image.web_download",
     // Only a delete looks at it.
     "server.force_delete",
     // Only a create sends it.
@@ -67,6 +71,7 @@ impl<'a> Readings<'a> {
         readings.rule_blocks();
         readings.server();
         readings.volumes(volume_type);
+        readings.images();
         readings.by_argument
     }
 
@@ -207,6 +212,17 @@ impl<'a> Readings<'a> {
         let address = &addresses["floatingips"][0];
         self.note("server.public_address", &address["port_id"], first["id"].clone());
         self.note("server.public_network", &address["floating_network_id"], cloud.network_id(&cloud.public_network));
+    }
+
+    fn images(&mut self) {
+        self.labelled(Kind::Snapshot, "volume_snapshot", &["name", "description", "metadata"]);
+        let image = self.labelled(Kind::Image, "image", &["name", "tags"]);
+        self.note("image.properties", &json!([image["old"], image["new"]]), json!([null, "1"]));
+        self.note("image.visibility", &image["visibility"], "shared");
+        self.note("image.protected", &image["protected"], false);
+        self.note("image.hidden", &image["os_hidden"], true);
+        self.note("image.min_disk", &image["min_disk"], 1);
+        self.note("image.min_ram", &image["min_ram"], 64);
     }
 
     fn volumes(&mut self, volume_type: &str) {

@@ -230,6 +230,30 @@ resource "steady_volume" "it" {
   volume_type = local.volume_types[local.round]
 }
 
+resource "steady_volume" "snapshotted" {
+  size = 1
+}
+
+resource "steady_volume_snapshot" "it" {
+  volume_id   = steady_volume.snapshotted.id
+  name        = local.name
+  description = local.description
+  metadata    = local.metadata
+}
+
+resource "steady_image" "it" {
+  file        = abspath("versions.tf")
+  disk_format = "raw"
+  name        = local.name
+  tags        = local.tags
+  properties  = local.metadata
+  visibility  = ["private", "shared"][local.round]
+  protected   = local.turned_off
+  hidden      = local.turned_on
+  min_disk    = local.round
+  min_ram     = 64 * local.round
+}
+
 resource "steady_server" "other" {
   name     = "${local.prefix}-other"
   image    = local.image

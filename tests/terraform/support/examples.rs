@@ -17,6 +17,11 @@ impl Workspace<'_> {
     #[track_caller]
     pub fn example(&self, path: &str) -> &Self {
         let hcl = fs::read_to_string(example_path(path)).unwrap_or_else(|_| panic!("examples/{path} is missing"));
+        if let Ok(disk) = fs::read_to_string(example_path(path).with_file_name("disk.img")) {
+            self.write("disk.img", &disk);
+        }
+        // On a real cloud the provider runs in another folder.
+        let hcl = hcl.replace("${path.module}", "${abspath(path.module)}");
         let locals =
             [("m1.small", "flavor"), ("debian-12", "image"), ("private", "network"), ("public", "public_network")];
         let hcl =

@@ -11,6 +11,8 @@ use super::{Cloud, Service, list, text};
 /// In an order in which they can be deleted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
+    Image,
+    Snapshot,
     Address,
     Server,
     Volume,
@@ -22,13 +24,13 @@ pub enum Kind {
     ServerGroup,
     KeyPair,
     Credential,
-    Image,
-    Snapshot,
 }
 
 impl Kind {
     /// Those that Steady makes.
-    const ALL: [Self; 11] = [
+    const ALL: [Self; 13] = [
+        Self::Image,
+        Self::Snapshot,
         Self::Address,
         Self::Server,
         Self::Volume,
@@ -114,7 +116,7 @@ impl Cloud {
     /// Asks once to delete each object that the test made, and returns their names.
     fn sweep(&self) -> Vec<String> {
         let mut left = Vec::new();
-        for kind in [Kind::Image, Kind::Snapshot].into_iter().chain(Kind::ALL) {
+        for kind in Kind::ALL {
             for row in self.made(kind) {
                 let (service, path, _) = kind.place();
                 let id = text(&row[if kind == Kind::KeyPair { "name" } else { "id" }]);

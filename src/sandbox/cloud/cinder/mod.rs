@@ -57,7 +57,9 @@ pub fn handle(region: &mut Region, call: &Call, path: &[&str]) -> Result<Reply> 
 
 fn limits(region: &Region, call: &Call) -> Reply {
     let own = || region.volumes.all().filter(|volume| volume[VOLUME.project] == call.caller().project);
+    let snapshots = region.snapshots.all().filter(|snapshot| snapshot[SNAPSHOT.project] == call.caller().project);
     let absolute = json!({
+        "maxTotalSnapshots": call.settings().quota("snapshots"), "totalSnapshotsUsed": snapshots.count(),
         "maxTotalVolumes": call.settings().quota("volumes"), "totalVolumesUsed": own().count(),
         "maxTotalVolumeGigabytes": call.settings().quota("gigabytes"), "totalGigabytesUsed": own().filter_map(|volume| volume["size"].as_u64()).sum::<u64>(),
     });
@@ -95,12 +97,15 @@ impl Kind {
         let object = self.find(region, call.caller(), id)?;
         match (call.method(), rest) {
             ("GET", []) => {}
+            ("PUT", []) if self.plural == SNAPSHOT.plural && call.body(self.singular)?.get("metadata").is_some() => {
+                refuse!(400, "Additional properties are not allowed ('metadata' was unexpected)")
+            }
             ("PUT", []) => self.set(region, id, labels(&call.body(self.singular)?)?),
             ("DELETE", []) => {
                 (self.check_deletable)(region, object)?;
                 self.set(region, id, json!({"status": "deleting"}));
                 let id = id.to_owned();
-                let failure = call.settings().failed_volume_delete.filter(|_| self.plural == VOLUME.plural);
+                let failure = call.settings().failed_volume_delete;
                 region.after(call.settings().delete_time(), move |region| match failure {
                     Some(status) => self.set(region, &id, json!({"status": status})),
                     None => drop((self.table_mut)(region).remove(&id)),
@@ -147,6 +152,7 @@ impl Kind {
         let Ok(metadata) = metadata.unwrap_or(Ok(Value::Null)) else {
             refuse!(400, "Invalid filter value for metadata")
         };
+        let metadata = if self.plural == SNAPSHOT.plural && call.version < 22 { Value::Null } else { metadata };
         let wanted = |object: &Value| {
             (spans_projects(call) || object[self.project] == call.caller().project)
                 && passes(query, object, self.filters)

@@ -42,7 +42,7 @@ fn draft(region: &Region, call: &Call, request: &Value) -> Result<Value> {
 }
 
 fn check_deletable(_: &Region, snapshot: &Value) -> Result<()> {
-    if snapshot["status"] != "available" {
+    if !["available", "error"].contains(&snapshot.text("status")) {
         refuse!(400, "Invalid snapshot: Snapshot status must be available or error and must not be part of a group.");
     }
     Ok(())

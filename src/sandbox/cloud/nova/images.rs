@@ -6,10 +6,10 @@ use super::flavors::Flavor;
 use super::schema;
 use super::server::{Server, State};
 use crate::sandbox::cloud::call::Call;
-use crate::sandbox::cloud::cinder;
 use crate::sandbox::cloud::glance::{self, GIB};
 use crate::sandbox::cloud::refusal::{Result, refuse};
 use crate::sandbox::cloud::region::Region;
+use crate::sandbox::cloud::{Mishap, cinder};
 use crate::sandbox::http::Reply;
 use crate::sandbox::json::Object;
 
@@ -51,7 +51,8 @@ pub fn create(region: &mut Region, server: &mut Server, call: &Call, request: &V
     let name = schema::name(request)?;
     let mut fields = schema::metadata(&request["metadata"])?;
     fields.set("name", name.clone());
-    if server.disks.iter().any(|disk| disk.boots) {
+    let boots_from_volume = server.disks.iter().any(|disk| disk.boots);
+    if boots_from_volume {
         let mut mappings = Vec::new();
         for disk in &server.disks {
             let wish = json!({"volume_id": disk.volume, "name": format!("snapshot for {name}"), "force": true});
@@ -68,5 +69,13 @@ pub fn create(region: &mut Region, server: &mut Server, call: &Call, request: &V
     }
     server.record("createImage", call, region.now);
     let id = glance::publish(region, call.caller(), fields);
+    let (image, fails) = (id.clone(), call.mishap == Some(Mishap::FailAction));
+    match boots_from_volume {
+        true => glance::finish(region, &id, &[]),
+        false => region.after(call.settings().action_time(), move |region| match fails {
+            true => drop(region.images.remove(&image)),
+            false => glance::finish(region, &image, image.as_bytes()),
+        }),
+    }
     Ok(if call.version >= 45 { Reply::wrapped(202, "image_id", id) } else { Reply::empty(202) })
 }
