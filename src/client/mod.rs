@@ -198,7 +198,7 @@ impl Client {
         token: Option<&Token>,
         deadline: &Deadline,
     ) -> Result<(Timestamp, Result<Reply, Failure>)> {
-        let permit = deadline.bound(self.pacer.permit(request.service)).await?;
+        let permit = deadline.bound(self.pacer.permit(request.service, request.access == Access::Shortcut)).await?;
         let (sent_at, started) = (self.now(), Instant::now());
         let abandoned = async {
             let over = deadline.passed().await;

@@ -83,10 +83,11 @@ impl Pacer {
         Self { queue: tokio::sync::Mutex::new(()), state: Mutex::new(state) }
     }
 
-    pub async fn permit(&self, service: &'static str) -> Permit<'_> {
+    /// One that `skips_queue` keeps the pace, but does not wait behind the requests that it is meant to save.
+    pub async fn permit(&self, service: &'static str, skips_queue: bool) -> Permit<'_> {
         let scouts = self.state.locked().scouts.entry(service).or_insert_with(|| Semaphore::new(SCOUTS).into()).clone();
         let scout = tokio::time::timeout(LONGEST_SCOUTING, scouts.acquire_owned()).await.ok().and_then(Result::ok);
-        let _turn = self.queue.lock().await;
+        let _turn = if skips_queue { None } else { Some(self.queue.lock().await) };
         loop {
             let Some(retry_at) = self.state.locked().take_permit() else { return Permit { pacer: self, scout } };
             tokio::time::sleep_until(retry_at).await;

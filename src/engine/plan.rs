@@ -55,6 +55,13 @@ impl<M: Clone> Change<M> {
     }
 }
 
+impl Schema {
+    /// The plan that a hook would start from, for an object that is a part of some resource.
+    pub fn propose<M: Model>(&self, prior: &Dynamic, config: Dynamic) -> Change<M> {
+        Plan::new(self, prior, &Private::default(), config).view()
+    }
+}
+
 impl Plan {
     pub(super) fn new(schema: &Schema, prior: &Dynamic, private: &Private, config: Dynamic) -> Self {
         let replaced_id = private.prior_id.clone().filter(|_| prior.is_null());

@@ -47,7 +47,7 @@ impl<'a> Collisions<'a> {
 }
 
 /// `state` starts as the plan.
-pub(super) async fn create<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
+pub async fn create<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
     let (planned, mut collisions) = (state.clone(), Collisions::watch(op));
     while let Err(error) = creating::attempt::<R>(op, state).await {
         if error.kind == ErrorKind::TakenOver {
@@ -56,7 +56,7 @@ pub(super) async fn create<R: Resource>(op: &Operation<'_>, state: &mut State<R:
                 error.note("Steady builds another.").message,
             );
         } else if holds_anything::<R>(state) || !collisions.may_have_cleared(&error).await {
-            return Err(creating::with_aftermath::<R>(error, state));
+            return Err(if op.membership.is_some() { error } else { creating::with_aftermath::<R>(error, state) });
         }
         *state = planned.clone();
     }
@@ -64,11 +64,7 @@ pub(super) async fn create<R: Resource>(op: &Operation<'_>, state: &mut State<R:
 }
 
 /// `state` starts as the prior state.
-pub(super) async fn update<R: Resource>(
-    op: &Operation<'_>,
-    planned: &R::Model,
-    state: &mut State<R::Model>,
-) -> Result<()> {
+pub async fn update<R: Resource>(op: &Operation<'_>, planned: &R::Model, state: &mut State<R::Model>) -> Result<()> {
     let mut collisions = Collisions::watch(op);
     while let Err(error) = in_turn(op, state.record.id.id(), try_update::<R>(op, planned, state)).await {
         let mut reread = state.clone();
@@ -83,7 +79,7 @@ pub(super) async fn update<R: Resource>(
     Ok(())
 }
 
-pub(super) async fn delete<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
+pub async fn delete<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
     let mut collisions = Collisions::watch(op);
     while let Err(error) = in_turn(op, state.record.id.id(), try_delete::<R>(op, state)).await {
         if !collisions.may_have_cleared(&error).await {
@@ -104,7 +100,7 @@ async fn in_turn(op: &Operation<'_>, id: Option<String>, work: impl Future<Outpu
 }
 
 /// Settles the ledger again and again, for as long as `until` gives a time.
-async fn outwait<R: Resource>(
+pub(super) async fn outwait<R: Resource>(
     op: &Operation<'_>,
     state: &mut State<R::Model>,
     until: fn(&Ledger) -> Option<Timestamp>,

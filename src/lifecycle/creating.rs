@@ -51,11 +51,27 @@ pub(super) async fn attempt<R: Resource>(op: &Operation<'_>, state: &mut State<R
     state.ledger.key = Uuid::new_v4();
     state.record.check_place::<R::Object>(op).await?;
 
-    let mut outcome = R::create(op, state).await;
+    let outcome = R::create(op, state).await;
+    // Terraform saves nothing of a fleet until all its members are done.
+    if op.membership.is_some() && state.ledger.marked().is_some() && state.record.id.is_value() && !is_lost(&outcome) {
+        return outcome;
+    }
+    conclude::<R>(op, state, outcome).await
+}
+
+fn is_lost(outcome: &Result<()>) -> bool {
+    outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::TakenOver)
+}
+
+/// Makes the state fit to be saved, after a create that has come to `outcome`.
+pub(super) async fn conclude<R: Resource>(
+    op: &Operation<'_>,
+    state: &mut State<R::Model>,
+    mut outcome: Result<()>,
+) -> Result<()> {
     if outcome.is_ok() {
         outcome = delete_twins::<R>(op, state).await;
     }
-    let is_lost = |outcome: &Result<()>| outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::TakenOver);
     let handed_over = if is_lost(&outcome) { outcome.clone() } else { hand_over::<R>(op, state).await };
     match handed_over {
         lost if is_lost(&lost) => {

@@ -23,8 +23,8 @@ use crate::{
     openstack::{Id, Kind},
 };
 
-const UPDATE_TIME: Duration = Duration::from_secs(5 * 60);
-const DELETE_TIME: Duration = Duration::from_secs(10 * 60);
+pub(super) const UPDATE_TIME: Duration = Duration::from_secs(5 * 60);
+pub(super) const DELETE_TIME: Duration = Duration::from_secs(10 * 60);
 
 pub struct Managed<R>(pub PhantomData<R>);
 
@@ -43,9 +43,35 @@ fn with_way_past(error: Error) -> Result<()> {
     })
 }
 
+/// What Terraform is told of a plan's outcome.
+pub fn judge_plan(op: &Operation<'_>, outcome: Result<()>) -> Result<()> {
+    let outcome = outcome.or_else(|error| unless_reported(op, error));
+    outcome.or_else(|error| Error::all(error.split().into_iter().map(with_way_past)))
+}
+
+/// Whether a refresh that has left the state as it was is to fail.
+pub fn judge_read(op: &Operation<'_>, error: Error, doing: &str) -> Result<()> {
+    match error.kind {
+        ErrorKind::Unconfigured => {}
+        ErrorKind::Undecided => op.warn(
+            format!("The cloud could not answer while {doing}"),
+            error.note("The state keeps what it had.").message,
+        ),
+        _ => return unless_reported(op, error),
+    }
+    Ok(())
+}
+
+/// Also gives the text of the import without its region, and whether it has named one.
+pub async fn importing<'a, R: Resource>(context: &'a Context, identity: &'a Dynamic) -> (Operation<'a>, &'a str, bool) {
+    let op = context.operation(READ_TIME, None);
+    let (id, region) = reading::split_region(&op, identity).await;
+    (context.in_region(op, R::Object::LOCATION.service, &region).await.reading_in_bulk(), id, !region.is_null())
+}
+
 impl<R: Resource> Managed<R> {
     /// Works in the region that `located` names, for as long as the `timeouts` of `timed` allow.
-    async fn operation<'a>(
+    pub(super) async fn operation<'a>(
         context: &'a Context,
         [located, timed]: [&Dynamic; 2],
         setting: &'static str,
@@ -96,9 +122,7 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
         let mut change = plan.view();
         let outcome = planning::plan::<R>(&op, plan.config(), &mut change).await;
         plan.amend(change);
-        let outcome = outcome.or_else(|error| unless_reported(&op, error));
-        let outcome = outcome.or_else(|error| Error::all(error.split().into_iter().map(with_way_past)));
-        Self::conclude(&op, outcome, "planning", plan.config(), diagnostics);
+        Self::conclude(&op, judge_plan(&op, outcome), "planning", plan.config(), diagnostics);
     }
 
     /// Terraform plans a whole destroy, and the delete of a deposed object, in a run that refreshes nothing.
@@ -122,13 +146,7 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
         key.iter().for_each(|key| op.run.note_reading(key, R::NAME, prior.get("name").as_text()));
         let (refreshed, outcome) = match reading::read::<R>(&op, &mut state).await {
             Ok(()) => (Some(Self::saved(&mut state, &prior)), Ok(())),
-            Err(error) if error.kind == ErrorKind::Unconfigured => (None, Ok(())),
-            Err(error) if error.kind == ErrorKind::Undecided => {
-                let summary = format!("The cloud could not answer while {}", Self::doing("reading", &prior));
-                op.warn(summary, error.note("The state keeps what it had.").message);
-                (None, Ok(()))
-            }
-            Err(error) => (None, unless_reported(&op, error)),
+            Err(error) => (None, judge_read(&op, error, &Self::doing("reading", &prior))),
         };
         if refreshed.is_some() && !state.ledger.twins().is_empty() {
             op.warn(
@@ -192,11 +210,9 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
     }
 
     async fn import(&self, context: &Context, identity: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
-        let op = context.operation(READ_TIME, None);
-        let (id, region) = reading::split_region(&op, identity).await;
-        let op = context.in_region(op, R::Object::LOCATION.service, &region).await.reading_in_bulk();
+        let (op, id, names_region) = importing::<R>(context, identity).await;
         let imported = match Record::from_object(identity).check_place::<R::Object>(&op).await {
-            Ok(()) => reading::import::<R>(&op, id, !region.is_null()).await,
+            Ok(()) => reading::import::<R>(&op, id, names_region).await,
             Err(elsewhere) => Err(elsewhere),
         };
         let doing = format!("importing {} {id:?}", R::Object::LOCATION.noun);

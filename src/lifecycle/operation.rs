@@ -8,8 +8,9 @@ use std::{
 };
 
 use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
 
-use super::run::Run;
+use super::{membership::Membership, run::Run};
 use crate::{
     Locked,
     deadline::Deadline,
@@ -41,6 +42,7 @@ pub struct Operation<'a> {
     pub run: &'a Run,
     /// Set on a delete that the same apply may follow with updates of what used the resource.
     pub removal: Option<Removal>,
+    pub membership: Option<Membership>,
     pub unfinished: &'a Unfinished,
     pub(super) signals: &'a Signals,
     other_regions: &'a Mutex<HashMap<String, &'static Region>>,
@@ -64,6 +66,7 @@ impl Context {
             services: self.home.cloud.services(Deadline::new(limit, setting, self.signals.stop.clone())),
             run: &self.home.run,
             removal: None,
+            membership: None,
             unfinished: &self.home.unfinished,
             signals: &self.signals,
             other_regions: &self.other_regions,
@@ -129,6 +132,12 @@ impl Operation<'_> {
         Self { services: self.services.under(Deadline::new(limit, None, end.clone())), ..self.clone() }
     }
 
+    /// With a time limit of its own, for one of many pieces of work.
+    pub(super) fn renewed(&self, limit: Duration, setting: &'static str) -> Self {
+        let deadline = Deadline::new(limit, Some(setting), self.signals.stop.clone());
+        Self { services: self.services.under(deadline), ..self.clone() }
+    }
+
     /// See [`Ledger::begin`].
     pub async fn begin_slow_create(
         &self,
@@ -136,6 +145,12 @@ impl Operation<'_> {
         request: &serde_json::Value,
         members: &mut [Member<'_>],
     ) -> Result<()> {
+        if let Some(stem) = self.membership.as_ref().and_then(|membership| membership.key_stem) {
+            let mut key = ledger.key.into_bytes();
+            key.iter_mut().zip(stem).for_each(|(byte, of_stem)| *byte = of_stem);
+            ledger.key = Uuid::from_bytes(key);
+            return Ok(());
+        }
         for left in ledger.begin(self, self.unfinished, request, members).await? {
             self.warn(
                 "A killed run may have left a duplicate",

@@ -30,14 +30,7 @@ pub(super) async fn plan<R: Migration>(
         change.replacing.insert("id");
         return Ok(());
     }
-    if op.is_in_other_region() && config.get("region").is_null() {
-        let region = change.planned.record.region.as_deref_option().unwrap_or_default();
-        return Err(Error::invalid(format!(
-            "This resource is in region {region:?}, but the provider's region is {:?}. Check `cloud`, `region` and \
-             OS_CLOUD. If that is right, give the resource a `region`: its own keeps it, and another replaces it.",
-            op.providers_region_of(R::Object::LOCATION.service).await?
-        )));
-    }
+    require_region::<R>(op, config, &change.planned.record.region).await?;
     // The update that this plans deletes them.
     change.planned.ledger.entries.values_mut().for_each(|entry| entry.twins.clear());
     let (id, prior) = match &change.prior {
@@ -129,8 +122,21 @@ fn refuse_import_from_elsewhere(config: &Dynamic, imported: &Dynamic) -> Result<
     Err(Error::invalid(message).at("region"))
 }
 
+/// A resource that is outside the provider's region must say so.
+pub async fn require_region<R: Resource>(op: &Operation<'_>, config: &Dynamic, region: &Value<String>) -> Result<()> {
+    if op.is_in_other_region() && config.get("region").is_null() {
+        let region = region.as_deref_option().unwrap_or_default();
+        return Err(Error::invalid(format!(
+            "This resource is in region {region:?}, but the provider's region is {:?}. Check `cloud`, `region` and \
+             OS_CLOUD. If that is right, give the resource a `region`: its own keeps it, and another replaces it.",
+            op.providers_region_of(R::Object::LOCATION.service).await?
+        )));
+    }
+    Ok(())
+}
+
 /// `false` if the provider block has unknown values, so that nothing can be asked yet.
-fn until_unconfigured(outcome: Result<()>) -> Result<bool> {
+pub(super) fn until_unconfigured(outcome: Result<()>) -> Result<bool> {
     match outcome {
         Err(error) if error.kind == ErrorKind::Unconfigured => Ok(false),
         outcome => outcome.map(|()| true),

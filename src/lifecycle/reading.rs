@@ -15,9 +15,18 @@ use crate::{
 };
 
 pub(super) async fn read<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
+    read_listed::<R>(op, state, None).await
+}
+
+/// `listed` is the resource's object, if a listing has just shown it.
+pub(super) async fn read_listed<R: Resource>(
+    op: &Operation<'_>,
+    state: &mut State<R::Model>,
+    listed: Option<R::Object>,
+) -> Result<()> {
     let place_was_known = state.record.project_id.is_value();
     state.record.check_place::<R::Object>(op).await?;
-    let mut object = find::<R>(op, state).await?;
+    let mut object = if listed.is_some() { listed } else { find::<R>(op, state).await? };
     match &object {
         None if !place_was_known => {
             return Err(Error::invalid(
@@ -54,6 +63,8 @@ pub(super) async fn read<R: Resource>(op: &Operation<'_>, state: &mut State<R::M
                 may_be_unseen |= state.ledger.may_be_unseen(&entry, op.now());
                 if let Some(id) = slot.id().filter(|_| !may_be_unseen)
                     && !kind.is_left(op, &id).await?
+                    // What a member's successor has taken is still the fleet's.
+                    && (op.membership.is_none() || kind.get(op, &id).await?.is_none())
                 {
                     slot.hold(None);
                 }

@@ -76,6 +76,10 @@ impl Servers<'_> {
         Ok(server)
     }
 
+    pub async fn remove_tag(self, id: &Id<Server>, tag: &str) -> Result<Server> {
+        self.change(id, self.when_free(Method::DELETE, id, &["tags", tag]), |server| !server.tags.contains(tag)).await
+    }
+
     /// Wakes a server from whichever way it sleeps.
     pub async fn start(self, server: Server) -> Result<Server> {
         if server.status == ACTIVE {

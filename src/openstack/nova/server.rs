@@ -24,7 +24,7 @@ pub const DELETED: Status = Status::named("DELETED");
 pub const VERIFY_RESIZE: Status = Status::named("VERIFY_RESIZE");
 const PAUSED: Status = Status::named("PAUSED");
 const SUSPENDED: Status = Status::named("SUSPENDED");
-pub(super) const BUILDING: [Status; 3] = [Status::named("BUILD"), Status::named("CREATING"), Status::named("PENDING")];
+pub const BUILDING: [Status; 3] = [Status::named("BUILD"), Status::named("CREATING"), Status::named("PENDING")];
 
 /// The ways of not running, each with the action that ends it.
 pub(super) const ASLEEP: [(Status, &str); 5] = [

@@ -28,6 +28,8 @@ use crate::{
 const OVERLAP: SignedDuration = SignedDuration::from_secs(-3);
 /// A server that no round has shown for so long is read directly.
 const LONGEST_SILENCE: Duration = Duration::from_secs(5);
+/// With more waits than this, the silence grows, so that those reads take no more of the pace.
+const READS_PER_SILENCE: usize = 25;
 /// A listing that takes longer gives way to direct reads.
 const LISTING_TIME: Duration = Duration::from_secs(3);
 const SHORTEST_REST: Duration = Duration::from_millis(100);
@@ -128,9 +130,10 @@ impl<'a> Watcher<'a> {
         }
 
         let mut slots = self.watch.slots.locked();
+        let silence = LONGEST_SILENCE * slots.len().div_ceil(READS_PER_SILENCE) as u32;
         // A listing that began before a wait did may show the server as it was before the write.
         for slot in slots.values_mut().filter(|slot| slot.started <= started) {
-            let is_overdue = slot.heard_at.is_none_or(|at| at.elapsed() > LONGEST_SILENCE);
+            let is_overdue = slot.heard_at.is_none_or(|at| at.elapsed() > silence);
             let news = match listed.as_ref().map(|rows| rows.get(&slot.id)) {
                 Some(Some(server)) => Some(News::Listed(server.clone().into())),
                 Some(None) if !is_overdue => None,

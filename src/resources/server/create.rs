@@ -31,7 +31,7 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
     let mut at_birth = fields.clone();
     at_birth["security_groups"].take();
     let whole_request =
-        json!([at_birth, public_network, volume, data, disks(&planned), planned.server_group_id.as_ref_option()]);
+        json!([at_birth, public_network, volume, data, disks(op, &planned), planned.server_group_id.as_ref_option()]);
     let mut members = Vec::new();
     if public_network.is_some() {
         members.push(Member {
@@ -62,8 +62,9 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
     data_volumes::wait_until_available(op, &being_made).await?;
     confirm_hold(op, model, id, ledger).await?;
 
-    fields["tags"] = json!(known(&planned.tags)?.iter().cloned().chain(ledger.words(op, OWN)).collect::<Vec<_>>());
-    fields["block_device_mapping_v2"] = json!(Some(disks(model)).filter(|disks| !disks.is_empty()));
+    let words = ledger.words(op, OWN).into_iter().chain(op.membership.iter().map(|membership| membership.tag.clone()));
+    fields["tags"] = json!(known(&planned.tags)?.iter().cloned().chain(words).collect::<Vec<_>>());
+    fields["block_device_mapping_v2"] = json!(Some(disks(op, model)).filter(|disks| !disks.is_empty()));
     let mut built = boot(op, &fields, &planned, &kind, id, ledger).await;
     // Nova's 400 has no code, so only the text tells that this cloud takes no stamp. The user's tags follow the build.
     if built.as_ref().is_err_and(|error| error.status() == Some(400) && error.message.contains("tags"))
@@ -116,8 +117,8 @@ async fn boot(
 }
 
 /// A request that names any disk must name the root disk too.
-fn disks(model: &ServerModel) -> Vec<serde_json::Value> {
-    let others = [local_disks::mappings(model), data_volumes::mappings(model)].concat();
+fn disks(op: &Operation<'_>, model: &ServerModel) -> Vec<serde_json::Value> {
+    let others = [local_disks::mappings(model), data_volumes::mappings(op, model)].concat();
     let from_image = json!({
         "boot_index": 0,
         "source_type": "image",

@@ -85,7 +85,15 @@ pub async fn after_build(op: &Operation<'_>, server: &Server, model: &mut Server
     let planned = &*model;
     let given = Vec::from_iter(planned.nics().iter().filter_map(|nic| nic.port.clone().as_option()));
     let poll = || async {
-        pair(op, planned.nics(), planned, server, op.ports().of_device(&server.id, &given).await?).await.map(Some)
+        let ports = match op.membership {
+            // Members that are ready at the same moment share one listing.
+            Some(_) => {
+                let query = vec![("device_id", server.id.to_string())];
+                op.ports().usable_now(query, |port| server.id.is(&port.device_id)).await?
+            }
+            None => op.ports().of_device(&server.id, &given).await?,
+        };
+        pair(op, planned.nics(), planned, server, ports).await.map(Some)
     };
     let plugged = Wait::on(server.id.labelled(), &op.deadline, poll)
         .until_judged("get its ports", |(paired, _)| {

@@ -16,27 +16,32 @@ mod networks;
 mod plan;
 mod public_address;
 mod read;
+pub mod recovery;
 mod security_groups;
+pub mod succession;
 mod update;
 mod user_data;
 mod user_data_rules;
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
 
 use crate::{
-    engine::Change,
+    engine::{Change, Model, Schema},
     error::{Error, Result},
     ledger::{self, Slow, Tracked},
-    lifecycle::{Companion, Filter, Needs, Operation, Resource},
+    lifecycle::{Companion, Filter, Membership, Needs, Operation, Resource},
     openstack::{
         Id,
         nova::{Server, server::DELETED},
         stamp::Stamp,
     },
 };
-use model::{ServerModel, ServerState};
+pub use model::{ServerModel, ServerState};
+
+/// For a fleet, which plans and saves its members itself.
+pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| ServerState::schema(0));
 
 pub struct ServerResource;
 
@@ -132,6 +137,11 @@ impl Resource for ServerResource {
             public_address::import_unfinished(op, server, model).await?;
         }
         Ok(server)
+    }
+
+    /// A fleet's members are imported with it.
+    async fn is_importable(_: &Operation<'_>, server: &Server) -> Result<bool> {
+        Ok(!server.tags.iter().any(|tag| tag.starts_with(Membership::TAG)))
     }
 
     async fn candidates(op: &Operation<'_>, stamp: &Stamp, _: &ServerModel) -> Result<Vec<Server>> {

@@ -62,7 +62,7 @@ pub async fn keep_if_respelled(op: &Operation<'_>, change: &mut Change<ServerSta
     Ok(())
 }
 
-fn hold(address: Option<&Address>, model: &mut ServerModel) {
+pub fn hold(address: Option<&Address>, model: &mut ServerModel) {
     model.public_address_id = address.map(|address| address.standard.id.clone()).into();
     model.public_ip = address.map(|address| address.ip.clone()).into();
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     error::Result,
     ledger::{Ledger, OWN},
-    lifecycle::{Operation, known},
+    lifecycle::{Membership, Operation, known},
     openstack::{
         Kind,
         nova::{Server, server::SHUTOFF},
@@ -115,13 +115,20 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
 /// The user's tags and Steady's. An imported server gets a stamp once it owns an address or a volume.
 pub async fn set_tags(
     op: &Operation<'_>,
-    server: Server,
+    mut server: Server,
     planned: &ServerModel,
     model: &ServerModel,
     ledger: &Ledger,
 ) -> Result<Server> {
     let (ports, is_new) = (interfaces::port_ids(model), ledger.marked().is_some());
+    let fleet = op.membership.as_ref().map(|membership| &membership.tag);
+    // A server that was taken over or imported may have been in another fleet.
+    let is_outdated = |tag: &&String| tag.starts_with(Membership::TAG) && Some(*tag) != fleet;
+    if let Some(tag) = server.tags.iter().find(is_outdated).filter(|_| server.takes_tags()).cloned() {
+        server = op.servers().remove_tag(&server.id, &tag).await?;
+    }
     let mut tags = server.tags_for(known(&planned.tags)?, ports.first().filter(|_| ports.len() > 1));
+    tags.extend(fleet.cloned());
     if server.stamp().is_none()
         && (model.public_address_id.is_value() || planned.data_volumes().iter().any(DataVolume::is_own))
     {

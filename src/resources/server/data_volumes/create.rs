@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 use serde_json::json;
 
-use super::disk::{Disk, volume_name};
+use super::disk::{Disk, goes_by_nova, volume_name};
 use crate::{
     engine::Value,
     error::Result,
@@ -102,14 +102,14 @@ pub async fn wait_until_available(op: &Operation<'_>, ids: &[Id<Volume>]) -> Res
 }
 
 /// As the server's create request names them.
-pub fn mappings(model: &ServerModel) -> Vec<serde_json::Value> {
+pub fn mappings(op: &Operation<'_>, model: &ServerModel) -> Vec<serde_json::Value> {
     let mapping = |disk: Disk| {
         json!({
             "boot_index": -1,
             "source_type": "volume",
             "destination_type": "volume",
             "uuid": disk.held.id.as_ref_option(),
-            "delete_on_termination": disk.wish.goes_with_server(),
+            "delete_on_termination": goes_by_nova(op, &disk.wish),
         })
     };
     Disk::all(model).into_iter().map(mapping).collect()

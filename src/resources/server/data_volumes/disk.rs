@@ -3,7 +3,7 @@
 use crate::{
     engine::Value,
     ledger,
-    lifecycle::Companion,
+    lifecycle::{Companion, Operation},
     resources::server::model::{AttachedVolume, DataVolume, ServerModel},
 };
 
@@ -58,6 +58,16 @@ impl Disk {
             self.held.id.as_deref_option().unwrap_or_default()
         )
     }
+}
+
+/// Whether Nova is to delete the volume with the server. A fleet's member is only one of the servers that it serves.
+pub fn goes_by_nova(op: &Operation<'_>, wish: &DataVolume) -> bool {
+    wish.goes_with_server() && op.membership.is_none()
+}
+
+/// Whether this is the ledger's name for a data volume.
+pub fn is_entry(entry: &str) -> bool {
+    entry.starts_with(ENTRY)
 }
 
 /// Whether this is the ledger's name for a volume that an update made, which is unused until it is attached.

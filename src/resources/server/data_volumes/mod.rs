@@ -8,7 +8,7 @@ mod read;
 mod update;
 
 pub use create::{after_build, mappings, members, prepare, requests, send, wait_until_available};
-pub use disk::{companions, is_added_later};
+pub use disk::{Disk, companions, is_added_later, is_entry};
 pub use plan::{check, plan, validate};
 pub use read::{spare_survivors, update_model};
 pub use update::update;

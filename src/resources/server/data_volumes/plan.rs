@@ -2,7 +2,10 @@
 
 use tf_provider::AttributePath;
 
-use super::{disk::Disk, pairing::pair};
+use super::{
+    disk::{Disk, goes_by_nova},
+    pairing::pair,
+};
 use crate::{
     engine::{Change, Field, Value},
     error::{Error, Result},
@@ -134,7 +137,7 @@ async fn check_entry(
     }
     match (disk, &wish.id) {
         (None, Value::Value(id)) => check_attachable(op, change, &op.volumes().existing(id).await?).await,
-        (Some(disk), _) if disk.wish.goes_with_server() != wish.goes_with_server() => {
+        (Some(disk), _) if goes_by_nova(op, &disk.wish) != goes_by_nova(op, wish) => {
             op.servers().require_changeable_termination().await
         }
         _ => Ok(()),

@@ -1,6 +1,6 @@
 //! Reads a server's volumes back, and finds them after an import or a move.
 
-use super::disk::{Disk, ENTRY, volume_name};
+use super::disk::{Disk, is_entry, volume_name};
 use crate::{
     engine::Value,
     error::Result,
@@ -46,6 +46,9 @@ pub async fn update_model(
 /// For a server that someone has deleted. A volume that Nova did not delete with it was detached to be saved.
 pub async fn spare_survivors(op: &Operation<'_>, State { model, ledger, .. }: &mut ServerState) -> Result<()> {
     let mut disks = Disk::all(model);
+    if op.membership.is_some() {
+        return forget_deleted(op, disks, model).await;
+    }
     for disk in disks
         .iter_mut()
         .filter(|disk| disk.is_disposable() && !disk.held.entry.iter().any(|entry| ledger.unused.contains(entry)))
@@ -63,6 +66,21 @@ pub async fn spare_survivors(op: &Operation<'_>, State { model, ledger, .. }: &m
     Ok(())
 }
 
+/// The others wait for the member's successor.
+async fn forget_deleted(op: &Operation<'_>, disks: Vec<Disk>, model: &mut ServerModel) -> Result<()> {
+    let mut left = Vec::new();
+    for mut disk in disks {
+        if let Some(id) = disk.held.id.as_ref_option()
+            && op.volumes().get(id).await?.is_none()
+        {
+            disk.held.id = Value::Null;
+        }
+        left.push(disk);
+    }
+    Disk::store(left, model);
+    Ok(())
+}
+
 /// A size that someone else has raised is no drift, since nothing could undo it.
 async fn show(op: &Operation<'_>, server: &Server, volume: &Volume, Disk { wish, held }: &mut Disk) -> Result<()> {
     held.device = volume.device_on(&server.id).into();
@@ -73,6 +91,7 @@ async fn show(op: &Operation<'_>, server: &Server, volume: &Volume, Disk { wish,
         wish.r#type = volume.volume_type.clone().into();
     }
     if let Some(deletes) = server.deletes(&volume.id).filter(|deletes| *deletes != wish.goes_with_server())
+        && op.membership.is_none()
         && (deletes || op.microversion().await? >= Microversion::DELETE_ON_TERMINATION_CHANGES)
     {
         wish.delete_on_termination = deletes.into();
@@ -94,7 +113,7 @@ async fn discover(op: &Operation<'_>, server: &Server, model: &ServerModel) -> R
         let stamp = volume.stamp().filter(|stamp| server.stamp().is_some_and(|own| own.key == stamp.key))?;
         let mut wish = DataVolume { size: volume.size.into(), ..DataVolume::default() };
         wish.name = volume.name.filter(|name| !name.is_empty() && *name != volume_name(&server.name, &wish)).into();
-        let entry = stamp.part.filter(|part| part.starts_with(ENTRY))?.into();
+        let entry = stamp.part.filter(|part| is_entry(part))?.into();
         Some(Disk { wish, held: AttachedVolume { id: volume.id.into(), device: Value::Null, entry } })
     };
     Ok(volumes.into_iter().filter_map(own).collect())

@@ -5,7 +5,7 @@ use sha1::{Digest, Sha1};
 
 use super::{
     create::{note_device, request, send_one},
-    disk::{Disk, ENTRY, volume_name},
+    disk::{Disk, ENTRY, goes_by_nova, volume_name},
     pairing::pair,
 };
 use crate::{
@@ -132,16 +132,13 @@ impl Work<'_> {
         let (op, server, id) = (self.op, &self.server.id, known(&disk.held.id)?);
         // An older Nova leaves the volume, which Steady then deletes itself.
         let takes_flag = op.microversion().await? >= Microversion::DELETE_ON_TERMINATION_AT_ATTACH;
-        let options = json!({ "delete_on_termination": takes_flag.then(|| disk.wish.goes_with_server()) });
+        let goes = goes_by_nova(op, &disk.wish);
+        let options = json!({ "delete_on_termination": takes_flag.then_some(goes) });
         let _turn = op.deadline.bound(op.run.turn(id)).await?;
         if op.attachments().find(server, id).await?.is_none() {
             op.attachments().attach(server, id, options).await?;
-        } else if self
-            .server
-            .deletes(id)
-            .is_some_and(|deletes| deletes != disk.wish.goes_with_server() && (deletes || takes_flag))
-        {
-            op.servers().set_delete_on_termination(self.server.clone(), id, disk.wish.goes_with_server()).await?;
+        } else if self.server.deletes(id).is_some_and(|deletes| deletes != goes && (deletes || takes_flag)) {
+            op.servers().set_delete_on_termination(self.server.clone(), id, goes).await?;
         }
         note_device(op, server, &mut disk.held).await
     }
@@ -161,7 +158,7 @@ impl Work<'_> {
         }
         if wish.goes_with_server() != disk.wish.goes_with_server() {
             op.servers()
-                .set_delete_on_termination(op.servers().existing(&self.server.id).await?, id, wish.goes_with_server())
+                .set_delete_on_termination(op.servers().existing(&self.server.id).await?, id, goes_by_nova(op, wish))
                 .await?;
         }
         Ok(())
