@@ -195,7 +195,7 @@ mod tests {
     async fn permits_by_second(pacer: &Pacer, seconds: usize) -> Vec<usize> {
         let (started, mut counts) = (Instant::now(), vec![0; seconds]);
         loop {
-            pacer.permit("compute").await.answered(None);
+            pacer.permit("compute", false).await.answered(None);
             let Some(count) = counts.get_mut(started.elapsed().as_secs() as usize) else { return counts };
             *count += 1;
         }
@@ -211,7 +211,10 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_chosen_pace_a_published_limit_and_a_429_each_allow_no_head_start() {
         let (chosen, published, throttled) = (Pacer::new(DEFAULT_PACE), Pacer::new(None), Pacer::new(None));
-        published.permit("compute").await.answered(Some(Limit { requests: 150.0, window: Duration::from_secs(1) }));
+        published
+            .permit("compute", false)
+            .await
+            .answered(Some(Limit { requests: 150.0, window: Duration::from_secs(1) }));
         throttled.throttled(Duration::ZERO);
         for pacer in [throttled, chosen, published] {
             let counts = permits_by_second(&pacer, 3).await;
