@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::{
     network::Network,
-    port::Port,
+    port::{Port, server_of},
     standard::{NeutronKind, Standard, location},
 };
 use crate::{
@@ -39,6 +39,21 @@ pub struct Address {
     pub status: Status,
     dns_name: Option<String>,
     dns_domain: Option<String>,
+    /// Shown by a Neutron that has `fip-port-details`.
+    #[serde(skip_serializing)]
+    pub port_details: Option<PortDetails>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct PortDetails {
+    device_owner: String,
+    device_id: String,
+}
+
+impl PortDetails {
+    pub fn server_id(&self) -> Option<&str> {
+        server_of(&self.device_owner, &self.device_id)
+    }
 }
 
 impl Address {

@@ -85,6 +85,11 @@ pub fn is_slaac_address(ip: IpAddr, mac_address: &str) -> bool {
     mac_address.eq_ignore_ascii_case(&format!("{:02x}:{b:02x}:{c:02x}:{d:02x}:{e:02x}:{f:02x}", a ^ 2))
 }
 
+/// The id of a port's device, if that is a server.
+pub(super) fn server_of<'a>(device_owner: &str, device_id: &'a str) -> Option<&'a str> {
+    (device_owner.starts_with("compute:") && !device_id.is_empty()).then_some(device_id)
+}
+
 impl Port {
     pub fn ips(&self) -> impl Iterator<Item = IpAddr> {
         self.fixed_ips.iter().map(|fixed| fixed.ip_address)
@@ -100,7 +105,7 @@ impl Port {
     }
 
     pub fn server_id(&self) -> Option<&str> {
-        (self.device_owner.starts_with("compute:") && !self.device_id.is_empty()).then_some(&self.device_id)
+        server_of(&self.device_owner, &self.device_id)
     }
 
     pub fn is_on(&self, subnet: &Id<Subnet>) -> bool {

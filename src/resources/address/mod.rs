@@ -140,7 +140,7 @@ impl Resource for AddressResource {
         // An import or a lookup shows where it leads. After a move, an association may hold that.
         let is_first_sight = model.description.is_null() && state.ledger.moved_from.is_none();
         if is_first_sight || Target::of(model).is_named() {
-            Target::update_model(op, address.port_id.as_ref(), address.private_ip(), model).await?;
+            Target::update_model_from(op, &address, model).await?;
         } else {
             model.fixed_ip = Value::Null;
         }

@@ -98,10 +98,13 @@ impl Resource for AddressAssociationResource {
     }
 
     async fn create(op: &Operation<'_>, state: &mut State<Self::Model>) -> Result<()> {
-        let address =
-            address_that_may_be_new(op, known(&state.model.address)?).await.map_err(|error| error.at("address"))?;
+        let target = Target::of(&state.model);
+        let (address, port) = tokio::join!(address_that_may_be_new(op, known(&state.model.address)?), target.port(op));
+        let address = address.map_err(|error| error.at("address"))?;
         // Neutron would move it without a word, and cut off whatever it leads to now.
-        if let Some(taken) = occupant::<AddressAssociation>(op, &Id::new(&**address.id())).await? {
+        if address.port_id.is_some()
+            && let Some(taken) = occupant::<AddressAssociation>(op, &Id::new(&**address.id())).await?
+        {
             let port = taken.address.port_id.map(|port| port.labelled()).unwrap_or_default();
             let message = format!(
                 "Address {} is attached to {port} already. Detach it, or import this resource by that IP. \
@@ -110,7 +113,7 @@ impl Resource for AddressAssociationResource {
             );
             return Err(Error::invalid(message).at("address"));
         }
-        let port = Target::of(&state.model).port(op).await?;
+        let port = port?;
         state.model.address_id = address.id().clone().into();
         let call = op.addresses().point_call(address.id(), port.as_ref());
         let association = match lifecycle::create::<Self>(op, state, call).await {
@@ -152,7 +155,7 @@ impl Resource for AddressAssociationResource {
         state: &mut State<Self::Model>,
     ) -> Result<()> {
         let (address, model) = (association.address, &mut state.model);
-        Target::update_model(op, address.port_id.as_ref(), address.private_ip(), model).await?;
+        Target::update_model_from(op, &address, model).await?;
         state.record.id = address.id().to_string().into();
         model.address = model.address.take().or(address.id().to_string().into());
         model.address_id = address.id().clone().into();

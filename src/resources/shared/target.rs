@@ -110,12 +110,25 @@ impl Target {
             Some(port) if Self::of(model).port_id.is_null() => server_behind(op, port).await?,
             _ => None,
         };
+        Self::show(port, server, private_ip, model);
+        Ok(())
+    }
+
+    /// The same for where an address leads. Most clouds name the server with the address, which saves reading the port.
+    pub async fn update_model_from<M: Model>(op: &Operation<'_>, address: &Address, model: &mut M) -> Result<()> {
+        let (port, private_ip) = (address.port_id.as_ref(), address.private_ip());
+        let Some(details) = &address.port_details else { return Self::update_model(op, port, private_ip, model).await };
+        let server = details.server_id().filter(|_| port.is_some() && Self::of(model).port_id.is_null());
+        Self::show(port, server.map(Id::new), private_ip, model);
+        Ok(())
+    }
+
+    fn show<M: Model>(port: Option<&Id<Port>>, server: Option<Id<Server>>, private_ip: Option<IpAddr>, model: &mut M) {
         let mut shown = model.to_object();
         shown.set("port_id", port.filter(|_| server.is_none()).map(Field::write).unwrap_or_default());
         shown.set("server_id", server.as_ref().map(Field::write).unwrap_or_default());
         shown.set("fixed_ip", private_ip.map(|ip| ip.to_string().write()).unwrap_or_default());
         *model = M::from_object(&shown);
-        Ok(())
     }
 }
 

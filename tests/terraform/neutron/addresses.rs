@@ -142,7 +142,7 @@ mod any_cloud {
     fn forwardings_to_a_given_ip_come_and_go_side_by_side_and_one_to_a_wrong_ip_is_refused() {
         let cloud = Cloud::any();
         let terraform = cloud.terraform();
-        terraform.config(&forwardings(1, "\"192.0.2.1\"")).apply_fails().says(&["192.0.2.1", "fixed ip"]);
+        terraform.config(&forwardings(1, "\"192.0.2.1\"")).apply_fails().says(&["answered 400", "192.0.2.1"]);
         for count in [6, 2] {
             terraform.config(&forwardings(count, "steady_port.it[0].all_fixed_ips[0]")).apply();
             assert_eq!(list(&shown(&cloud, &terraform)["port_forwardings"]).len(), count);
