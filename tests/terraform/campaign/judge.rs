@@ -165,9 +165,13 @@ fn held_by(resource: &str, attributes: &Value) -> Vec<Object> {
         "server" => {
             let mut objects = vec![object("servers", id)];
             objects.extend(attributes["public_address_id"].as_str().map(|address| object("floatingips", address)));
-            let data = attributes["attached_volumes"].as_array().into_iter().flatten().map(|each| &each["id"]);
-            for volume in data.chain([&attributes["boot_volume_id"]]).filter_map(Value::as_str) {
-                objects.extend([object("volumes", volume), object("attachments", &format!("{id}/{volume}"))]);
+            let data = attributes["attached_volumes"].as_array().into_iter().flatten();
+            // A volume that was given by its id has no entry, and the server holds only its attachment.
+            let data = data.map(|each| (&each["id"], !each["entry"].is_null()));
+            for (volume, is_own) in data.chain([(&attributes["boot_volume_id"], true)]) {
+                let Some(volume) = volume.as_str() else { continue };
+                objects.push(object("attachments", &format!("{id}/{volume}")));
+                objects.extend(is_own.then(|| object("volumes", volume)));
             }
             let interfaces = attributes["interfaces"].as_array().into_iter().flatten();
             objects.extend(interfaces.map(|interface| object("ports", &text(&interface["port_id"]))));

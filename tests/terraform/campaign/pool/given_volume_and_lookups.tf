@@ -1,3 +1,5 @@
+# The change destroys: steady_server.web/attached_volumes/1/id
+
 resource "steady_network" "dual" {
   name = "dual"
 }
