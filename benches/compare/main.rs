@@ -35,6 +35,9 @@ pub struct Options {
     /// Of a workload that is applied, planned and destroyed, times only the apply
     #[arg(long)]
     apply_only: bool,
+    /// Steady's `requests_per_second`, to see what the pace costs
+    #[arg(long)]
+    pace: Option<f64>,
     /// Leaves the other providers out
     #[arg(long, value_delimiter = ',')]
     only: Vec<Side>,

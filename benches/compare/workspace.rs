@@ -124,6 +124,9 @@ impl<'a> Workspace<'a> {
         if self.side != Side::Null {
             block["cloud"] = self.cloud.entry(self.project).into();
         }
+        if self.side == Side::Steady {
+            block["requests_per_second"] = self.options.pace.into();
+        }
         let file = json!({ "terraform": { "required_providers": { name: { "source": source } } }, "provider": { name: block } });
         Ok(fs::write(self.path("provider.tf.json"), file.to_string())?)
     }
