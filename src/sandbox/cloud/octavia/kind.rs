@@ -1,5 +1,6 @@
 //! How a kind of Octavia object is declared, and what a request may say about it.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::net::IpAddr;
 
@@ -108,6 +109,10 @@ impl Kind {
 
     /// The request's fields in their proper types, if it may set them all.
     pub fn accept(&self, given: &Value, creating: bool) -> Result<Value> {
+        let mut seen = HashSet::new();
+        if let Some(tag) = given.strings("tags").find(|tag| !seen.insert(tag.to_lowercase())) {
+            refuse!(500, "Duplicate entry '{tag}' for key 'tags.PRIMARY'");
+        }
         accept(self.singular, &[self.fields, STANDARD_FIELDS].concat(), given, creating)
     }
 

@@ -57,8 +57,13 @@ fn admit(change: &Change, member: &mut Value) -> Result<()> {
 }
 
 fn place(tree: &mut Tree, _: &Change, member: &mut Node) -> Result<()> {
-    if tree.children(&MEMBER, &member.parent).any(|other| other.id() != member.id() && is_same(&other.row, &member.row))
-    {
+    // The database ignores letter case, which a batch does not.
+    let is_rival = |other: &Node| {
+        other.id() != member.id()
+            && other.row["protocol_port"] == member.row["protocol_port"]
+            && other.row.text("address").eq_ignore_ascii_case(member.row.text("address"))
+    };
+    if tree.children(&MEMBER, &member.parent).any(is_rival) {
         let (address, port) = (member.row.text("address"), &member.row["protocol_port"]);
         refuse!(409, "Another member on this pool is already using ip {address} on protocol_port {port}");
     }

@@ -20,7 +20,7 @@ const TARGETS: [(&str, &str); 3] = [
 pub static POLICY: Kind = Kind {
     singular: "l7policy",
     plural: "l7policies",
-    title: "L7Policy",
+    title: "L7 Policy",
     quota: "l7policy",
     parent: Some((&LISTENER, "listener_id")),
     fields: &[

@@ -15,7 +15,7 @@ const MOST_PER_POLICY: usize = 50;
 pub static RULE: Kind = Kind {
     singular: "rule",
     plural: "rules",
-    title: "L7Rule",
+    title: "L7 Rule",
     quota: "l7rule",
     parent: Some((&POLICY, "l7policy_id")),
     fields: &[

@@ -93,7 +93,7 @@ impl Tree {
     pub fn locked(&self, kind: &Kind, parent: &Node) -> Result<Self> {
         let root = self.root();
         if [&MEMBER, &MONITOR, &RULE].contains(&kind) && parent.status() != "ACTIVE" {
-            refuse!(409, "{} {} is immutable and cannot be updated.", parent.kind.title, parent.id());
+            refuse!(409, "{} {} is immutable and cannot be updated.", parent.kind.title.replace(' ', ""), parent.id());
         }
         match root.status() {
             "ACTIVE" => {}

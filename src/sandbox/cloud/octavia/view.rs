@@ -21,13 +21,15 @@ impl Tree {
             "pool" => json!({
                 "loadbalancers": parent, "members": children(&MEMBER),
                 "listeners": ids(self.all(&LISTENER).filter(|listener| self.feeds(listener, id))),
-                "healthmonitor_id": self.children(&MONITOR, id).next().map(Node::id),
             }),
             "healthmonitor" => json!({"pools": parent}),
             "l7policy" => json!({"rules": children(&RULE)}),
             "member" if fails_its_check(&row, settings) => json!({"operating_status": "ERROR"}),
             _ => json!({}),
         });
+        if let Some(monitor) = self.children(&MONITOR, id).next() {
+            row.set("healthmonitor_id", monitor.id());
+        }
         row
     }
 
