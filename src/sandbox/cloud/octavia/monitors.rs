@@ -60,8 +60,10 @@ fn admit(change: &Change, monitor: &mut Value) -> Result<()> {
     if monitor["expected_codes"].as_str().is_some_and(|codes| !are_codes(codes)) {
         return Err(invalid_input("expected_codes", &monitor["expected_codes"], "Value should match the pattern"));
     }
-    match (monitor.given("domain_name"), monitor["http_version"].as_f64()) {
-        (Some(_), None) if change.names("domain_name") => {
+    // An update is judged by the stored name too, even if it removes that.
+    let domain = monitor.given("domain_name").or(change.old.and_then(|old| old.given("domain_name")));
+    match (domain, monitor["http_version"].as_f64()) {
+        (Some(_), None) if change.given.given("domain_name").is_some() => {
             Err(invalid("'http_version' must be specified when 'domain_name' is provided."))
         }
         (Some(_), Some(..1.1)) => {
