@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use async_trait::async_trait;
 
 use super::{
-    filter::{Filter, picker},
+    filter::{Filter, picker, respelled},
     list::{for_each, picked},
     operation::{Context, Operation},
     reading::{located, require_own},
@@ -110,6 +110,7 @@ async fn with_region(op: &Operation<'_>, service: Service, mut found: Dynamic) -
 
 async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::Object> {
     let (collection, filters, noun) = (op.of::<L::Object>(), L::filters(), L::Object::LOCATION.noun);
+    let config = &respelled(&filters, config);
     let names = Vec::from_iter(std::iter::once("id").chain(filters.iter().map(|filter| filter.attribute.name)));
     let given = Vec::from_iter(names.iter().copied().filter(|name| !config.get(name).is_null()));
     let Some(&blamed) = given.first() else {
@@ -122,8 +123,10 @@ async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::
     let mut found = match (config.get("id").as_text(), name) {
         (Some(id), _) => Vec::from_iter(collection.get_now(&Id::new(id)).await.map_err(|error| error.at("id"))?),
         (None, Some(name)) => {
-            let named =
-                collection.usable_now(L::Object::name_filter(name), |object| object.name() == Some(name)).await?;
+            let parent =
+                filters.iter().filter(|each| L::Object::PARENT.is_some_and(|it| it.key == each.attribute.name));
+            let query = parent.flat_map(|filter| filter.query(config)).chain(L::Object::name_filter(name)).collect();
+            let named = collection.usable_now(query, |object| object.name() == Some(name)).await?;
             match (named.len(), given.len()) {
                 // It may be an id, or hidden from listings.
                 (0 | 2.., 1) => return collection.resolve(name).await.map_err(|error| error.at("name")),

@@ -19,6 +19,8 @@ pub struct Filter<K> {
     test: Test<K>,
     /// The query parameter that shortens the listing.
     parameter: Option<&'static str>,
+    /// Gives the cloud's spelling of a text that people write in several ways.
+    spelling: Option<fn(&str) -> String>,
 }
 
 impl<K: Kind> Filter<K> {
@@ -41,7 +43,12 @@ impl<K: Kind> Filter<K> {
     }
 
     fn of<T: Field>(name: &'static str, description: &'static str, test: Test<K>) -> Self {
-        Self { attribute: Attribute { name, description, kind: T::kind(), ..optional() }, test, parameter: None }
+        Self {
+            attribute: Attribute { name, description, kind: T::kind(), ..optional() },
+            test,
+            parameter: None,
+            spelling: None,
+        }
     }
 
     pub fn rule(self, rule: Rule) -> Self {
@@ -63,6 +70,10 @@ impl<K: Kind> Filter<K> {
 
     pub fn sent_as(self, parameter: &'static str) -> Self {
         Self { parameter: Some(parameter), ..self }
+    }
+
+    pub fn spelled_by(self, spelling: fn(&str) -> String) -> Self {
+        Self { spelling: Some(spelling), ..self }
     }
 
     pub(super) fn value(&self, object: &K) -> Dynamic {
@@ -96,6 +107,17 @@ impl<K: Kind> Filter<K> {
             (wanted, held) => *wanted == held,
         }
     }
+}
+
+/// `config`, with each filter's text as the cloud spells it.
+pub(super) fn respelled<K>(filters: &[Filter<K>], config: &Dynamic) -> Dynamic {
+    let mut respelled = config.clone();
+    for Filter { attribute, spelling, .. } in filters {
+        if let Some((spell, text)) = spelling.zip(config.get(attribute.name).as_text()) {
+            respelled.set(attribute.name, Dynamic::Text(spell(text)));
+        }
+    }
+    respelled
 }
 
 /// The test of all the filters that `config` sets. It is made once for a whole listing.

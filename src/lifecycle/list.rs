@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
-    filter::{Filter, picker},
+    filter::{Filter, picker, respelled},
     operation::{Context, Operation},
     reading::located,
     report::report,
@@ -41,7 +41,7 @@ pub(super) async fn picked<K: Served>(
     title: fn(&K) -> String,
     with_shared: bool,
 ) -> Result<Vec<K>> {
-    let location = K::LOCATION;
+    let (location, config) = (K::LOCATION, &respelled(&filters, config));
     let query = filters.iter().flat_map(|filter| filter.query(config)).collect();
     let listing =
         async { if with_shared { op.of::<K>().list(query).await } else { op.of().list_own_and_hidden(query).await } };

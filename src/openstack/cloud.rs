@@ -6,6 +6,7 @@ use super::{
     cinder::{Snapshot, Volume, VolumeType},
     collection::{Cache, Collection},
     connection::{Connection, Link},
+    designate::{RecordSet, Zone},
     glance::Image,
     keystone::ApplicationCredential,
     kind::Kind,
@@ -183,4 +184,6 @@ collections! {
     pub snapshots: Snapshot,
     pub images: Image,
     pub application_credentials: ApplicationCredential,
+    pub dns_zones: Zone,
+    pub dns_record_sets: RecordSet,
 }

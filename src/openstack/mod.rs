@@ -8,6 +8,7 @@ pub mod cinder;
 mod cloud;
 mod collection;
 mod connection;
+pub mod designate;
 mod federation;
 mod gathering;
 pub mod glance;

@@ -3,6 +3,8 @@
 mod address;
 mod address_association;
 mod application_credential;
+mod dns_record_set;
+mod dns_zone;
 mod flavor;
 mod image;
 mod key_pair;
@@ -50,6 +52,8 @@ pub fn all() -> Vec<Registered> {
         Registered::of::<image::ImageResource>(),
         Registered::of::<server_group::ServerGroupResource>(),
         Registered::of::<application_credential::ApplicationCredentialResource>(),
+        Registered::of::<dns_zone::ZoneResource>(),
+        Registered::of::<dns_record_set::RecordSetResource>(),
     ]
 }
 

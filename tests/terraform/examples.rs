@@ -58,6 +58,8 @@ mod any_cloud {
             "steady_volume_snapshot" => Kind::Snapshot,
             "steady_image" => Kind::Image,
             "steady_server_group" => Kind::ServerGroup,
+            "steady_dns_zone" => Kind::Zone,
+            "steady_dns_record_set" => return cloud.api.delete(Service::Dns, &crate::dns::record_set_path(&id)),
             "steady_security_group_rule" => {
                 return cloud.api.delete(Service::Network, &format!("/security-group-rules/{id}"));
             }

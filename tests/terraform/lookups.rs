@@ -13,6 +13,16 @@ resource "steady_key_pair" "it" {
 resource "steady_application_credential" "it" {
   name = "${local.prefix}-it"
 }
+resource "steady_dns_zone" "it" {
+  name  = "${local.prefix}-it.test."
+  email = "${local.prefix}@example.com"
+}
+resource "steady_dns_record_set" "it" {
+  zone_id = steady_dns_zone.it.id
+  name    = "www.${steady_dns_zone.it.name}"
+  type    = "TXT"
+  records = ["two words", "word"]
+}
 resource "steady_server_group" "it" {
   name   = "${local.prefix}-it"
   policy = "soft-anti-affinity"
@@ -124,10 +134,12 @@ resource "steady_volume_attachment" "it" {
 
 /// For each resource, sets of filters that pick out its one object even in a shared project. A filter with no value
 /// takes that of the resource.
-const FILTERS: [(&str, &[&str]); 19] = [
+const FILTERS: [(&str, &[&str]); 21] = [
     ("steady_address", &["ip", "tags", "tags; unattached = true"]),
     ("steady_address_association", &["ip", "ip; fixed_ip"]),
     ("steady_application_credential", &["name"]),
+    ("steady_dns_record_set", &["name", "zone_id; type", "zone_id; name"]),
+    ("steady_dns_zone", &["name", "email; type"]),
     ("steady_image", &["name", "tags", "properties", "name; visibility; owner"]),
     ("steady_key_pair", &["name"]),
     ("steady_network", &["name", "tags", "name; external = false; shared = false"]),
@@ -150,8 +162,11 @@ const FILTERS: [(&str, &[&str]); 19] = [
 ];
 
 /// Each contradicts the resource, so it must find nothing beside a filter that matches.
-const MISMATCHES: [(&str, &str); 11] = [
+const MISMATCHES: [(&str, &str); 14] = [
     ("steady_address", "ip; unattached = false"),
+    ("steady_dns_record_set", "name; type = \"A\""),
+    ("steady_dns_record_set", "zone_id; type = \"A\""),
+    ("steady_dns_zone", "name; type = \"SECONDARY\""),
     ("steady_network", "name; external = true"),
     ("steady_network", "name; shared = true"),
     ("steady_port", "network_id; mac_address = \"02:00:00:00:00:01\""),
@@ -165,7 +180,9 @@ const MISMATCHES: [(&str, &str); 11] = [
 ];
 
 /// What the cloud never shows.
-const UNREADABLE: [&str; 12] = [
+const UNREADABLE: [&str; 14] = [
+    "disable_status_check",
+    "force_destroy",
     "generate",
     "private_key",
     "scratch_disks",
@@ -291,6 +308,7 @@ mod any_cloud {
             let known = resource.as_object().unwrap().iter();
             for (name, value) in known.filter(|(name, value)| {
                 !value.is_null()
+                    && !UNREADABLE.contains(&name.as_str())
                     && !["user_data_sha1", "rule", "access_rule", "secret", "file"].contains(&name.as_str())
             }) {
                 assert_eq!(found[name], *value, "`{name}` of {kind}, found by {filters}");

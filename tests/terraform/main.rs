@@ -12,6 +12,7 @@ mod bad_input;
 mod campaign;
 mod catalogue;
 mod day_two;
+mod dns;
 mod examples;
 mod faults;
 mod images;

@@ -32,12 +32,17 @@ pub fn held_by(error: Error, holders: Result<Vec<String>>) -> Error {
     if holders.is_empty() {
         return error;
     }
-    let mut lines: Vec<_> = holders.iter().take(MOST_NAMED).map(|holder| format!("  {holder}")).collect();
-    lines.extend((holders.len() > MOST_NAMED).then(|| format!("  and {} more", holders.len() - MOST_NAMED)));
-    error.note(format!("It is held by:\n\n{}", lines.join("\n"))).note(
+    error.note(format!("It is held by:\n\n{}", listed(&holders))).note(
         "Take it off them first. If this configuration does that, apply that change by itself, and remove the \
          resource afterwards: Terraform destroys a resource before it updates those that used it.",
     )
+}
+
+/// One to a line, indented so that Terraform does not rewrap them.
+pub fn listed(holders: &[String]) -> String {
+    let mut lines: Vec<_> = holders.iter().take(MOST_NAMED).map(|holder| format!("  {holder}")).collect();
+    lines.extend((holders.len() > MOST_NAMED).then(|| format!("  and {} more", holders.len() - MOST_NAMED)));
+    lines.join("\n")
 }
 
 /// What holds an object.

@@ -30,9 +30,25 @@ pub fn no_stamp() -> Rule {
 }
 
 pub fn description() -> Attribute {
-    let mut length = rules::characters(0..=LONGEST_DESCRIPTION);
+    description_within(LONGEST_DESCRIPTION)
+}
+
+pub fn description_within(longest: usize) -> Attribute {
+    let mut length = rules::characters(0..=longest);
     length.demand += ", counting Steady's stamp (44, and more with `owner`)";
     optional().default("").rule(length).rule(no_stamp())
+}
+
+/// A description that stays as it is may fill the field, as one of an imported object does.
+pub fn check_room_for_stamp<M: Model>(op: &Operation<'_>, change: &Change<State<M>>, longest: usize) -> Result<()> {
+    let text = |state: &State<M>| Labels::of(&state.model).description;
+    let (planned, room) =
+        (text(&change.planned), longest - stamp::join("", &Ledger::default().words(op, OWN)).len() - 1);
+    if planned.chars().count() > room && change.prior.as_ref().is_none_or(|prior| text(prior) != planned) {
+        let message = format!("`description` must have at most {room} characters, to leave room for Steady's stamp.");
+        return Err(Error::invalid(message).at("description"));
+    }
+    Ok(())
 }
 
 pub fn tags() -> Attribute {
@@ -59,14 +75,7 @@ impl Labels {
     pub async fn check<M: Model>(op: &Operation<'_>, change: &Change<State<M>>) -> Result<()> {
         let (planned, prior) =
             (Self::of(&change.planned.model), change.prior.as_ref().map(|prior| Self::of(&prior.model)));
-        let room = LONGEST_DESCRIPTION - stamp::join("", &Ledger::default().words(op, OWN)).len() - 1;
-        if prior.as_ref().is_none_or(|prior| prior.description != planned.description)
-            && planned.description.chars().count() > room
-        {
-            let message =
-                format!("`description` must have at most {room} characters, to leave room for Steady's stamp.");
-            return Err(Error::invalid(message).at("description"));
-        }
+        check_room_for_stamp(op, change, LONGEST_DESCRIPTION)?;
         if prior.is_none_or(|prior| prior.tags != planned.tags) && !planned.tags.is_empty() {
             op.require_extension("standard-attr-tag", "`tags`").await.map_err(|error| error.at("tags"))?;
         }

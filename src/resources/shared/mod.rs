@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod cinder_labels;
+pub mod designate;
 pub mod dns;
 pub mod extensions;
 pub mod fixed_ips;

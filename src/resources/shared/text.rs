@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::engine::rules::Rule;
+use crate::engine::rules::{self, Rule};
 
 pub fn printable_name() -> Rule {
     Rule::text("have only printable characters up to U+FFFF, and no white space at either end", |name| {
@@ -20,6 +20,10 @@ fn is_printable(text: &str) -> bool {
 /// Nova's tables hold three bytes a character. It answers a longer one with 500.
 fn is_storable(text: &str) -> bool {
     text.chars().all(|letter| letter.len_utf8() <= 3)
+}
+
+pub fn one_of_in_any_case(choices: &'static [&'static str]) -> Rule {
+    Rule::text(rules::one_of(choices).demand, |text| choices.iter().any(|choice| choice.eq_ignore_ascii_case(text)))
 }
 
 pub fn storable() -> Rule {

@@ -7,7 +7,13 @@ use std::path::Path;
 use super::*;
 
 /// Arguments of which the cloud holds nothing that could change.
-const NOT_IN_THE_CLOUD: [&str; 6] = [
+const NOT_IN_THE_CLOUD: [&str; 10] = [
+    // They say only what to wait for, and what a delete may take.
+    "dns_record_set.disable_status_check",
+    "dns_zone.disable_status_check",
+    "dns_zone.force_destroy",
+    // A secondary zone would have the cloud call a server. `dns::zones` changes them, with servers of its own.
+    "dns_zone.masters",
     // They only say how an upload gets its data.
     "image.url_username",
     "image.url_password",
@@ -69,6 +75,7 @@ impl<'a> Readings<'a> {
         readings.ports();
         readings.addresses();
         readings.rule_blocks();
+        readings.dns();
         readings.server();
         readings.volumes(volume_type);
         readings.images();
@@ -185,6 +192,16 @@ impl<'a> Readings<'a> {
             let wanted = self.id(&format!("security_group.{group}"));
             self.note(&format!("security_group.rule[*].{argument}"), &rule(group)["remote_group_id"], wanted);
         }
+    }
+
+    fn dns(&mut self) {
+        let zone = self.labelled(Kind::Zone, "dns_zone", &["description"]);
+        self.note("dns_zone.email", &zone["email"], "new@example.com");
+        self.note("dns_zone.ttl", &zone["ttl"], 120);
+        let set = self.cloud.record_set(&self.id("dns_record_set.it"));
+        self.note("dns_record_set.description", &unstamped(&set["description"]), "new");
+        self.note("dns_record_set.records", &set["records"], ["192.0.2.2"]);
+        self.note("dns_record_set.ttl", &set["ttl"], Value::Null);
     }
 
     fn server(&mut self) {

@@ -269,3 +269,19 @@ resource "steady_volume_attachment" "it" {
   volume_id = steady_volume.moved.id
   server_id = [steady_server.on_volume.id, steady_server.other.id][local.round]
 }
+
+resource "steady_dns_zone" "it" {
+  name        = "${local.prefix}.test"
+  email       = "${local.description}@example.com"
+  ttl         = [60, 120][local.round]
+  description = local.description
+}
+
+resource "steady_dns_record_set" "it" {
+  zone_id     = steady_dns_zone.it.id
+  name        = steady_dns_zone.it.name
+  type        = "A"
+  records     = [["192.0.2.1"], ["192.0.2.2"]][local.round]
+  ttl         = local.turned_off ? 60 : null
+  description = local.description
+}

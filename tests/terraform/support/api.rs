@@ -22,6 +22,7 @@ pub enum Service {
     Network,
     Image,
     Volume,
+    Dns,
     /// Its paths start after `/v2/lbaas`, as in `/loadbalancers`.
     #[allow(dead_code)]
     LoadBalancer,
@@ -181,6 +182,7 @@ impl Api {
             Service::Image => (&["image"], "/v2".to_owned()),
             Service::Volume => (&["block-storage", "volumev3"], format!("/v3/{}", self.project_id())),
             Service::LoadBalancer => (&["load-balancer"], "/v2".to_owned()),
+            Service::Dns => (&["dns"], "/v2".to_owned()),
             Service::Identity => return format!("{}/users/{}", self.identity_url, self.user_id()),
         };
         let url = self.overrides.get(types[0]).map(ToString::to_string).unwrap_or_else(|| {

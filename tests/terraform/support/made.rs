@@ -24,11 +24,12 @@ pub enum Kind {
     ServerGroup,
     KeyPair,
     Credential,
+    Zone,
 }
 
 impl Kind {
     /// Those that Steady makes.
-    const ALL: [Self; 13] = [
+    const ALL: [Self; 14] = [
         Self::Image,
         Self::Snapshot,
         Self::Address,
@@ -42,6 +43,7 @@ impl Kind {
         Self::ServerGroup,
         Self::KeyPair,
         Self::Credential,
+        Self::Zone,
     ];
 
     /// Its service, its path, and the key of its list in a reply and in the inventory.
@@ -58,6 +60,7 @@ impl Kind {
             Self::ServerGroup => (Service::Compute, "/os-server-groups", "server_groups"),
             Self::KeyPair => (Service::Compute, "/os-keypairs", "keypairs"),
             Self::Credential => (Service::Identity, "/application_credentials", "application_credentials"),
+            Self::Zone => (Service::Dns, "/zones", "zones"),
             Self::Image => (Service::Image, "/images", "images"),
             Self::Snapshot => (Service::Volume, "/snapshots", "snapshots"),
         }
@@ -76,6 +79,7 @@ impl Cloud {
         let listing = |tail: &str| list(&self.api.get(service, &format!("{path}{tail}"))[key]);
         let rows = match kind {
             Kind::Image => [listing("?limit=1000"), listing("?limit=1000&os_hidden=true")].concat(),
+            Kind::Zone => listing("?limit=max"),
             _ => listing(detail),
         };
         let is_ours = |row: &Value| {
@@ -98,7 +102,7 @@ impl Cloud {
     pub fn find(&self, kind: Kind, id: &str) -> Option<Value> {
         let (service, path, key) = kind.place();
         match self.api.call(Method::GET, service, &format!("{path}/{id}"), None) {
-            (200, image) if kind == Kind::Image => Some(image),
+            (200, bare) if matches!(kind, Kind::Image | Kind::Zone) => Some(bare),
             (200, mut reply) => Some(reply[key.trim_end_matches('s')].take()).filter(|row| row["status"] != "DELETED"),
             (404, _) => None,
             (status, reply) => panic!("reading {kind:?} {id} gave {status}: {reply}"),

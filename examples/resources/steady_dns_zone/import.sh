@@ -1,0 +1,3 @@
+#!/bin/sh
+# By its id, or by its name.
+terraform import steady_dns_zone.example 5c1f0e7a-8d2b-4c6e-9a3f-1b7d4e2c8f60
