@@ -28,6 +28,8 @@ type Target = (&'static str, &'static str, &'static str);
 const RESERVE_ADDRESS: Target = ("POST", "/floatingips$", "");
 const CREATE_VOLUME: Target = ("POST", "/volumes$", "");
 const CREATE_SERVER: Target = ("POST", "/servers$", "");
+const CREATE_IMAGE: Target = ("POST", "/images$", "");
+const UPLOAD: Target = ("PUT", "/file$", "");
 const POLL_VOLUME: Target = ("GET", "/volumes/[0-9a-f-]{36}$", "");
 const POLL_SERVERS: Target = ("GET", r"/servers/detail\?changes-since=", "");
 const ATTACH_ADDRESS: Target = ("PUT", "/floatingips/", "port_id");
@@ -36,7 +38,7 @@ const FINISH: Target = ("DELETE", "unfinished$", "");
 
 /// A resource type, its arguments, the kind of object that carries the mark, and the requests of its create.
 #[rustfmt::skip]
-const BUILDS: [(&str, &str, &str, &[Target]); 6] = [
+const BUILDS: [(&str, &str, &str, &[Target]); 7] = [
     ("server", "", "servers", &[CREATE_SERVER, POLL_SERVERS, FINISH]),
     ("server", "public_address = true", "floatingips",
         &[RESERVE_ADDRESS, CREATE_SERVER, POLL_SERVERS, ATTACH_ADDRESS, FINISH_ADDRESS]),
@@ -47,6 +49,7 @@ const BUILDS: [(&str, &str, &str, &[Target]); 6] = [
     ("server", "volumes = [{ size = 1 }, { size = 2 }]\n  boot_volume = { size = 1 }", "volumes",
         &[CREATE_VOLUME, POLL_VOLUME, CREATE_SERVER, POLL_SERVERS]),
     ("volume", "size = 1", "volumes", &[CREATE_VOLUME, POLL_VOLUME, FINISH]),
+    ("image", "file = \"versions.tf\"\n  disk_format = \"raw\"", "images", &[CREATE_IMAGE, UPLOAD, FINISH]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -179,7 +182,7 @@ fn hold_on_writes() -> Value {
         json!({"method": "PUT", "path": "unfinished$", "times": 0, "delay": {"ms": 0}}),
     ];
     rules.extend(["PUT", "DELETE"].map(|method| json!({"method": method, "times": 0, "hang": "before"})));
-    rules.push(json!({"method": "POST", "path": "^/(compute|network|volume)/", "times": 0, "hang": "before"}));
+    rules.push(json!({"method": "POST", "path": "^/(compute|network|volume|image)/", "times": 0, "hang": "before"}));
     rules.into()
 }
 

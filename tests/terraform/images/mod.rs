@@ -6,6 +6,7 @@ mod faults;
 mod mirror;
 mod moves;
 mod snapshots;
+mod tls;
 
 use std::fs;
 
