@@ -182,6 +182,7 @@ fn held_by(resource: &str, attributes: &Value) -> Vec<Object> {
         "data" => Vec::new(),
         // The inventory cannot tell it from an address's own target, so the plan judges it.
         "address_association" => Vec::new(),
+        "volume_snapshot" => vec![object("snapshots", id)],
         "key_pair" => vec![object("keypairs", id)],
         "router_interface" => vec![object("ports", id)],
         kind => vec![object(&format!("{kind}s"), id)],
