@@ -148,12 +148,13 @@ fn rows(inventory: &Value) -> impl Iterator<Item = (Object, &Value)> {
     })
 }
 
-/// What Neutron makes by itself, and deletes with its owner.
+/// What a service makes by itself, and deletes with its owner.
 fn comes_with_another(kind: &str, row: &Value) -> bool {
     match kind {
         "ports" => ["network:floatingip", "network:router_gateway"].contains(&&*text(&row["device_owner"])),
         // The campaign's own rules are all for ingress.
         "security_group_rules" => row["direction"] == "egress" || row["description"] == IN_A_BLOCK,
+        "recordsets" => row["type"] == "SOA" || row["type"] == "NS" && row["name"] == row["zone_name"],
         _ => false,
     }
 }
@@ -183,6 +184,8 @@ fn held_by(resource: &str, attributes: &Value) -> Vec<Object> {
         // The inventory cannot tell it from an address's own target, so the plan judges it.
         "address_association" => Vec::new(),
         "volume_snapshot" => vec![object("snapshots", id)],
+        "dns_zone" => vec![object("zones", id)],
+        "dns_record_set" => vec![object("recordsets", id.rsplit('/').next().unwrap())],
         "key_pair" => vec![object("keypairs", id)],
         "router_interface" => vec![object("ports", id)],
         kind => vec![object(&format!("{kind}s"), id)],
