@@ -35,6 +35,9 @@ pub struct Options {
     /// Of a workload that is applied, planned and destroyed, times only the apply
     #[arg(long)]
     apply_only: bool,
+    /// Terraform's, for a workload that is applied, planned and destroyed
+    #[arg(long)]
+    parallelism: Option<usize>,
     /// Steady's `requests_per_second`, to see what the pace costs
     #[arg(long)]
     pace: Option<f64>,

@@ -35,6 +35,7 @@ const WORKLOADS: &[(&str, Kind, &[usize])] = &[
     ("keys", Kind::Life, USUAL_SIZES),
     ("credentials", Kind::Life, USUAL_SIZES),
     ("data-volumes", Kind::Life, USUAL_SIZES),
+    ("fleet", Kind::Life, &[100, 1000]),
     ("balancer", Kind::Balancer, &[10]),
     ("members", Kind::Standing, &[100]),
     ("record-sets", Kind::Standing, &[500]),
@@ -213,7 +214,10 @@ impl Trial<'_> {
     }
 
     fn time(&self, work: &str, workspace: &Workspace, run: usize, arguments: &[&str]) -> Result<()> {
-        let (subject, command) = (self.workload.name, || workspace.run(arguments, false));
+        let parallelism = self.options.parallelism.map(|count| format!("-parallelism={count}"));
+        let work = &Vec::from_iter([work].into_iter().chain(parallelism.as_deref())).join(", ");
+        let all = Vec::from_iter(arguments.iter().copied().chain(parallelism.as_deref()));
+        let (subject, command) = (self.workload.name, || workspace.run(&all, false));
         let sample = match (self.workload.kind, workspace.side) {
             (Kind::Balancer, Side::Steady) if arguments != PLAN_NO_CHANGE => {
                 let (sample, locked) = lock_watch::during(&self.cloud.api(Side::Steady), command);

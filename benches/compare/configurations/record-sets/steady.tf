@@ -4,6 +4,9 @@ resource "steady_dns_record_set" "it" {
   name    = "host-${count.index}.${local.given.zones[floor(count.index / 250)].name}"
   type    = "A"
   records = ["192.0.2.1"]
+
+  # It only makes the set-up quicker.
+  disable_status_check = true
 }
 
 output "given" {
