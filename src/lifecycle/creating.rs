@@ -26,8 +26,7 @@ const MARK_AGAIN_TIME: Duration = Duration::from_secs(1);
 
 /// Creates the resource's own object, records its id at once, and waits until it is ready.
 pub async fn create<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>, call: Call<'_>) -> Result<R::Object> {
-    let (kind, name) = (Own::<R>(op, state.model.clone()), state.name().unwrap_or_default());
-    let stamp = state.ledger.stamp(op, OWN);
+    let (kind, stamp) = (Own::<R>(op, state.model.clone()), state.ledger.stamp(op, OWN));
     let earlier = async {
         let objects = kind.candidates(op, &stamp).await?;
         Result::<_>::Ok(objects.into_iter().map(|object| object.id).collect())
@@ -37,6 +36,25 @@ pub async fn create<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>
         Recognition::NaturalKey => Proof::NaturalKey { earlier: earlier.await? },
         Recognition::None => Proof::None { earlier: earlier.await? },
     };
+    create_with::<R>(op, state, call, proof).await
+}
+
+/// The same for a resource with a natural key, which has just seen that no object has that key.
+pub async fn create_in_free_place<R: Resource>(
+    op: &Operation<'_>,
+    state: &mut State<R::Model>,
+    call: Call<'_>,
+) -> Result<R::Object> {
+    create_with::<R>(op, state, call, Proof::NaturalKey { earlier: Default::default() }).await
+}
+
+async fn create_with<R: Resource>(
+    op: &Operation<'_>,
+    state: &mut State<R::Model>,
+    call: Call<'_>,
+    proof: Proof,
+) -> Result<R::Object> {
+    let (kind, name) = (Own::<R>(op, state.model.clone()), state.name().unwrap_or_default());
     let order = Order { entry: OWN, kind: &kind, call, name: &name, proof };
     let wait = |id: Id<R::Object>| async move { R::wait_until_ready(op, &id).await };
     let object = state.ledger.create(op, order, &mut state.record.id, wait).await?;

@@ -29,7 +29,7 @@ mod state;
 mod upgrade;
 
 pub use budget::Needs;
-pub use creating::create;
+pub use creating::{create, create_in_free_place};
 pub use filter::Filter;
 pub use membership::Membership;
 pub use migration::Migration;

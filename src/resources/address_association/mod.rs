@@ -116,7 +116,7 @@ impl Resource for AddressAssociationResource {
         let port = port?;
         state.model.address_id = address.id().clone().into();
         let call = op.addresses().point_call(address.id(), port.as_ref());
-        let association = match lifecycle::create::<Self>(op, state, call).await {
+        let association = match lifecycle::create_in_free_place::<Self>(op, state, call).await {
             Ok(association) => association,
             Err(error) => made_despite(op, &error, state).await.ok_or_else(|| explain_refusal(error, port.as_ref()))?,
         };

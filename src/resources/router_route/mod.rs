@@ -100,7 +100,7 @@ impl Resource for RouterRouteResource {
             )));
         }
         let call = op.router_routes().add_call(&router, destination, next_hop).making(&id);
-        let route = lifecycle::create::<Self>(op, state, call).await?;
+        let route = lifecycle::create_in_free_place::<Self>(op, state, call).await?;
         Self::update_model(op, route, state).await
     }
 
