@@ -92,7 +92,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(transport: impl Transport + 'static, requests_per_second: f64) -> Self {
+    pub fn new(transport: impl Transport + 'static, requests_per_second: impl Into<Option<f64>>) -> Self {
         Self { transport: Box::new(transport), pacer: Pacer::new(requests_per_second), clock: CloudClock::default() }
     }
 

@@ -10,6 +10,6 @@ use crate::{
 /// `cloud` is an entry of clouds.yaml. Makes no request.
 pub fn connect(cloud: Option<String>) -> anyhow::Result<Context> {
     let settings = settings::resolve(&Arguments { cloud, ..Arguments::default() })?;
-    let options = Options { requests_per_second: Options::DEFAULT_PACE, owner: None };
+    let options = Options { requests_per_second: None, owner: None };
     Ok(Context::new(Cloud::new(Some(settings), options), Signals::default()))
 }

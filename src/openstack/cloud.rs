@@ -24,13 +24,9 @@ use crate::{
 };
 
 pub struct Options {
-    pub requests_per_second: f64,
+    pub requests_per_second: Option<f64>,
     /// The label that goes beside each stamp.
     pub owner: Option<String>,
-}
-
-impl Options {
-    pub const DEFAULT_PACE: f64 = 50.0;
 }
 
 pub struct Cloud {

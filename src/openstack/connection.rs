@@ -8,7 +8,10 @@ use std::{
 use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::{catalog::Endpoint, microversion::Microversion, service::Service, session::Session};
+use super::{
+    catalog::Endpoint, gathering::Gathering, microversion::Microversion, quota::Usages, service::Service,
+    session::Session,
+};
 use crate::{
     client::{Access, Client, Http, Token},
     deadline::Deadline,
@@ -19,7 +22,7 @@ use crate::{
 /// What all regions share.
 struct SignIn {
     settings: Settings,
-    requests_per_second: f64,
+    requests_per_second: Option<f64>,
     /// Loading the trust store takes time, so it waits for the first request.
     client: OnceLock<Result<Client>>,
     /// Keeps a refusal too: trying a bad password once per resource would lock the account.
@@ -35,13 +38,14 @@ pub struct Connection {
     pub(super) extensions: OnceCell<Option<Vec<String>>>,
     pub(super) compute_zones: OnceCell<Vec<String>>,
     pub(super) volume_zones: OnceCell<Vec<String>>,
+    pub(super) quota_reads: Gathering<Usages>,
     /// Counts the starts and ends of writes, each of which outdates the shared listings.
     pub(super) writes: AtomicU64,
 }
 
 impl Connection {
     /// Makes no request.
-    pub(super) fn new(settings: Settings, requests_per_second: f64) -> Self {
+    pub(super) fn new(settings: Settings, requests_per_second: Option<f64>) -> Self {
         let sign_in = SignIn { settings, requests_per_second, client: OnceLock::new(), session: Mutex::default() };
         Self::through(Arc::new(sign_in), None)
     }
@@ -58,6 +62,7 @@ impl Connection {
             extensions: OnceCell::new(),
             compute_zones: OnceCell::new(),
             volume_zones: OnceCell::new(),
+            quota_reads: Gathering::default(),
             writes: AtomicU64::new(0),
         }
     }

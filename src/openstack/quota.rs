@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use reqwest::Method;
 use serde_json::Value;
 
-use super::{connection::Link, service::Service};
+use super::{connection::Link, kind::Query, service::Service};
 use crate::error::Result;
 
 /// One thing that a service counts.
@@ -100,9 +100,11 @@ impl Link<'_> {
         Ok(Quota::ALL.into_iter().filter(|quota| quota.service == service).filter_map(usage).collect())
     }
 
+    /// Lookups that ask at the same moment share the requests.
     pub async fn all_quotas(&self) -> Result<Usages> {
         let each =
             [Service::Compute, Service::Network, Service::Image, Service::Volume].map(|service| self.quotas(service));
-        Ok(futures::future::try_join_all(each).await?.into_iter().flatten().collect())
+        let shared = self.connection()?.quota_reads.list(Query::new(), false, |_| futures::future::try_join_all(each));
+        Ok(self.deadline.bound(shared).await??.iter().flat_map(Usages::clone).collect())
     }
 }
