@@ -2,6 +2,7 @@
 
 use std::{sync::Mutex, time::Duration};
 
+use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::{
@@ -65,6 +66,19 @@ impl Ledger {
             let healthy = twins.find(|twin| twin.is_healthy && twin.name == search.name && !failed.contains(&twin.id));
             id = healthy.ok_or(error)?.id.clone();
         }
+    }
+
+    /// Accounts for a request that another operation has sent for the resource's own object, among others.
+    pub fn note_shared_request(
+        &mut self,
+        cloud: &Services<'_>,
+        name: &str,
+        made: &dyn Slot,
+        began_at: Timestamp,
+        doubt: Doubt,
+    ) {
+        let search = Search::new(name, Proof::Stamp, began_at).after(doubt, cloud.now());
+        self.put(OWN, Entry::after_call(None, made.id(), search));
     }
 
     async fn send<K: Served>(&mut self, cloud: &Services<'_>, order: Order<'_>) -> Result<String> {

@@ -21,6 +21,7 @@ use crate::{
     openstack::{
         Id,
         neutron::{Address, Network, Port},
+        octavia::{Batches, Policy},
     },
 };
 
@@ -78,6 +79,10 @@ pub struct Run {
     pub moving: Mutex<HashSet<Id<Address>>>,
     /// What this run has imported.
     pub(super) imported: Mutex<HashSet<String>>,
+    /// The pool members that wait to be created.
+    pub batches: Batches,
+    /// The position that each L7 policy which this run has written is to have in the end.
+    pub policy_positions: Mutex<HashMap<Id<Policy>, i64>>,
     pub(super) budget: Budget,
     has_blamed_provider: AtomicBool,
 }

@@ -15,6 +15,7 @@ use super::{
         SecurityGroup, SecurityGroupRule, Subnet,
     },
     nova::{Attachments, Flavor, KeyPair, Server, ServerGroup, Servers, VolumeAttachment, Watch},
+    octavia::{Listener, LoadBalancer, Member, Monitor, Policy, Pool, Rule},
 };
 use crate::{
     client::Access,
@@ -182,4 +183,11 @@ collections! {
     pub application_credentials: ApplicationCredential,
     pub dns_zones: Zone,
     pub dns_record_sets: RecordSet,
+    pub load_balancers: LoadBalancer,
+    pub listeners: Listener,
+    pub pools: Pool,
+    pub members: Member,
+    monitors: Monitor,
+    pub policies: Policy,
+    l7_rules: Rule,
 }

@@ -20,6 +20,7 @@ mod microversion;
 mod names;
 pub mod neutron;
 pub mod nova;
+pub mod octavia;
 mod pages;
 mod parent;
 pub mod quota;

@@ -8,6 +8,13 @@ mod dns_zone;
 mod flavor;
 mod image;
 mod key_pair;
+mod lb_listener;
+mod lb_member;
+mod lb_monitor;
+mod lb_policy;
+mod lb_pool;
+mod lb_rule;
+mod load_balancer;
 mod network;
 mod port;
 mod port_forwarding;
@@ -29,7 +36,7 @@ use crate::{
     engine::{DataSource, Described, Ephemeral},
     lifecycle::{Context, Registered, data_source::facts, ephemeral::ephemeral},
 };
-use shared::neutron::Neutron;
+use shared::{neutron::Neutron, octavia::InBalancer};
 
 pub fn all() -> Vec<Registered> {
     vec![
@@ -54,6 +61,13 @@ pub fn all() -> Vec<Registered> {
         Registered::of::<application_credential::ApplicationCredentialResource>(),
         Registered::of::<dns_zone::ZoneResource>(),
         Registered::of::<dns_record_set::RecordSetResource>(),
+        Registered::of::<load_balancer::LoadBalancerResource>(),
+        Registered::of::<InBalancer<lb_listener::ListenerModel>>(),
+        Registered::of::<InBalancer<lb_pool::PoolModel>>(),
+        Registered::of::<InBalancer<lb_member::MemberModel>>(),
+        Registered::of::<InBalancer<lb_monitor::MonitorModel>>(),
+        Registered::of::<InBalancer<lb_policy::PolicyModel>>(),
+        Registered::of::<InBalancer<lb_rule::RuleModel>>(),
     ]
 }
 

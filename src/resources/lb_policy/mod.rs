@@ -1,0 +1,160 @@
+//! `steady_lb_policy`.
+
+mod migration;
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use serde_json::{Map, Value as Json};
+
+use super::shared::{
+    octavia::{
+        Balanced, Child, Lineage,
+        arguments::{self, at_least, choice, is_none_of, is_one_of, refuse_set, short_text, uuid},
+    },
+    wire::{Wire, Wired},
+};
+use crate::{
+    Locked,
+    engine::{Attribute, Change, Model, model, optional, required, rules::Rule},
+    error::{Error, Result},
+    lifecycle::{Fate, Filter, Operation, State, known},
+    openstack::{
+        Id, Kind,
+        octavia::{self, Listener, Policy, Pool, shapes},
+    },
+};
+
+const ACTIONS: &[&str] = &["REDIRECT_TO_POOL", "REDIRECT_TO_URL", "REDIRECT_PREFIX", "REJECT"];
+/// The argument that each action needs.
+const TARGETS: [&str; 3] = ["redirect_pool_id", "redirect_url", "redirect_prefix"];
+
+model! {
+    /// What a listener does with the requests that match all of the policy's rules.
+    pub struct PolicyModel {
+        /// The id of the listener.
+        listener_id: Id<Listener> = arguments::parent(),
+        /// What happens to a request.
+        action: String = required().rule(choice(ACTIONS)),
+        /// The id of the pool, for `REDIRECT_TO_POOL`.
+        redirect_pool_id: Id<Pool> = optional().rule(uuid()),
+        /// The URL, for `REDIRECT_TO_URL`.
+        redirect_url: String = url(),
+        /// What comes before the request's path, for `REDIRECT_PREFIX`.
+        redirect_prefix: String = url(),
+        /// The status of a redirect to a URL or a prefix. Left out, 302 for a new target.
+        redirect_http_code: i64 = optional().or_computed().follows(&["action", "redirect_url", "redirect_prefix"]).rule(
+            Rule::new("be 301, 302, 303, 307 or 308", |value| match value.as_number() {
+                Some(code) if ![301.0, 302.0, 303.0, 307.0, 308.0].contains(&code) => Err(format!("got {code}")),
+                _ => Ok(()),
+            })
+        ),
+        /// Its place among the listener's policies, which count from 1 with no gaps. Left out, a new one comes last.
+        position: i64 = optional().or_computed().rule(at_least(1.0)),
+        /// Its name.
+        name: String = arguments::label(),
+        /// A text for people.
+        description: String = arguments::label(),
+        /// Its tags.
+        tags: BTreeSet<String> = arguments::tags(),
+        /// Whether it applies.
+        admin_state_up: bool = optional().default(true),
+    }
+}
+
+fn url() -> Attribute {
+    short_text().rule(Rule::text("be an `http` or `https` URL", |text| {
+        url::Url::parse(text).is_ok_and(|url| ["http", "https"].contains(&url.scheme()))
+    }))
+}
+
+impl Wired for PolicyModel {
+    fn wire(&mut self, wire: &mut Wire) {
+        wire.field("listener_id").create_only().plain(&mut self.listener_id);
+        wire.field("action").constant(&mut self.action);
+        wire.field("redirect_pool_id").clearable(&mut self.redirect_pool_id);
+        wire.field("redirect_url").clearable(&mut self.redirect_url);
+        wire.field("redirect_prefix").clearable(&mut self.redirect_prefix);
+        wire.field("redirect_http_code").plain(&mut self.redirect_http_code);
+        wire.field("position").plain(&mut self.position);
+        wire.field("name").text(&mut self.name);
+        wire.field("description").text(&mut self.description);
+        wire.field("tags").or_empty(&mut self.tags);
+        wire.field("admin_state_up").plain(&mut self.admin_state_up);
+    }
+}
+
+impl Balanced for PolicyModel {
+    type Shape = shapes::Policy;
+    const SHIFTING: &'static [&'static str] = &["position"];
+    const TOGETHER: &'static [&'static str] =
+        &["action", "redirect_pool_id", "redirect_url", "redirect_prefix", "redirect_http_code"];
+}
+
+#[async_trait]
+impl Child for PolicyModel {
+    const NAME: &'static str = "steady_lb_policy";
+    const HAS_CHILDREN: bool = true;
+
+    fn filters() -> Vec<Filter<Policy>> {
+        vec![
+            Filter::new("listener_id", "The id of its listener.", |each: &Policy| {
+                each.ids::<Listener>("listener_id").pop()
+            })
+            .sent_as("listener_id"),
+            Filter::new("action", "Its action.", |each: &Policy| each.text("action").map(str::to_owned)),
+        ]
+    }
+
+    fn validate(&self) -> Result<()> {
+        let object = self.to_object();
+        let check = |(action, target): (&&str, &'static str)| match object.get(target).is_null() {
+            true if is_one_of(&self.action, &[action]) => {
+                Err(Error::invalid(format!("`{action}` needs `{target}`.")).at("action"))
+            }
+            _ if is_none_of(&self.action, &[action]) => refuse_set(self, &[target], &format!("the action `{action}`")),
+            _ => Ok(()),
+        };
+        let code = match is_none_of(&self.action, &["REDIRECT_TO_URL", "REDIRECT_PREFIX"]) {
+            true => refuse_set(self, &["redirect_http_code"], "a redirect to a URL or a prefix"),
+            false => Ok(()),
+        };
+        Error::all(ACTIONS.iter().zip(TARGETS).map(check).chain([code]))
+    }
+
+    /// Terraform deletes a pool before it updates what refers to that, which Octavia refuses. So the policy goes too.
+    async fn plan(op: &Operation<'_>, change: &mut Change<State<Self>>) {
+        if let Some(held) = change.prior.as_ref().and_then(|prior| prior.model.redirect_pool_id.as_ref_option())
+            && !change.planned.model.redirect_pool_id.contains(held)
+            && op.run.fate(held).await == Some(Fate::Goes)
+        {
+            change.replacing.insert("redirect_pool_id");
+        }
+    }
+
+    async fn lineage(&self, op: &Operation<'_>) -> Result<Lineage> {
+        Lineage::in_listener(op, &self.listener_id).await
+    }
+
+    fn children(policy: &Policy) -> Vec<(&'static str, String)> {
+        let beneath = |id: Id<octavia::Rule>| Id::<octavia::Rule>::beneath(&policy.id, &id).to_string();
+        policy.ids("rules").into_iter().map(|id| (octavia::Rule::LOCATION.noun, beneath(id))).collect()
+    }
+
+    /// Terraform writes policies in any order, and Octavia closes gaps. So this one goes before each that the run
+    /// has placed and that belongs after it.
+    async fn amend(&self, op: &Operation<'_>, id: Option<&Id<Policy>>) -> Result<Map<String, Json>> {
+        let Some(wanted) = self.position.as_option() else { return Ok(Map::new()) };
+        let mut others = op.policies().list_own(vec![("listener_id", known(&self.listener_id)?.to_string())]).await?;
+        others.retain(|other| Some(&other.id) != id);
+        others.sort_by_key(|other| other.number("position"));
+        let placed = op.run.policy_positions.locked();
+        let first_later = (1..).zip(&others).find(|(_, other)| placed.get(&other.id).is_some_and(|own| *own > wanted));
+        let position = first_later.map_or(wanted, |(position, _)| wanted.min(position));
+        Ok(Map::from_iter([("position".to_owned(), position.into())]))
+    }
+
+    fn note_written(&self, op: &Operation<'_>, id: &Id<Policy>) {
+        op.run.policy_positions.locked().extend(self.position.as_option().map(|position| (id.clone(), position)));
+    }
+}
