@@ -51,7 +51,9 @@ fn plan_over_quota(trial: &mut Trial) -> Verdict {
     }
     let warnings =
         output.diagnostics("warning").iter().filter(|each| text(&each["detail"]).contains(SHORTFALL)).count();
-    let is_right = !asked.is_empty() && warnings == usize::from(asked.iter().any(Request::succeeded));
+    // The plan of a volume can do without the cloud, so it goes on after a failed sign-in.
+    let could_ask = others.iter().all(|request| !request.is_sign_in() || request.succeeded());
+    let is_right = !(could_ask && asked.is_empty()) && warnings == usize::from(asked.iter().any(Request::succeeded));
     none_of(
         "A plan over quota did not warn once of what the cloud had told it",
         (!is_right).then(|| output.to_string()),
