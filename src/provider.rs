@@ -114,7 +114,7 @@ model! {
         insecure: bool = optional(),
         /// URLs to use instead of the catalog's, by service: `compute`, `network`, `image`, `block-storage`.
         endpoint_overrides: BTreeMap<String, String> = optional(),
-        /// The most requests to send in a second. Left out, 50, after a head start of 1,000. A limit that the cloud publishes lowers it.
+        /// The most requests to send in a second. Left out, 50. A limit that the cloud publishes lowers it.
         requests_per_second: f64 = optional().rule(rules::between(0.1, 10_000.0)),
         /// A label put beside the stamp of each new object, so that `orphans` can tell workspaces apart.
         owner: String = optional().rule(rules::Rule::text(stamp::OWNER_FORM, stamp::is_owner_label)),

@@ -22,11 +22,6 @@ use super::limit::Limit;
 use crate::Locked;
 
 const DEFAULT_PACE: f64 = 50.0;
-/// Unless a pace was chosen, so many requests may go ahead of it, until the cloud shows that it has a limit.
-const HEAD_START: usize = 1000;
-/// With the default pace, that is what Terraform's ten operations send to a cloud that answers in 50 ms.
-const HEAD_START_PACE: f64 = 150.0;
-const HEAD_START_BURST: f64 = 10.0;
 /// Of a published limit, the parts used as steady pace and as burst. The rest absorbs network jitter.
 const STEADY_SHARE: f64 = 0.85;
 const BURST_SHARE: f64 = 0.1;
@@ -47,8 +42,6 @@ type Limiter = RateLimiter<NotKeyed, InMemoryState, TokioClock, NoOpMiddleware<s
 
 struct State {
     limiter: Limiter,
-    head_start_left: usize,
-    head_start_limiter: Limiter,
     pace: f64,
     ceiling: f64,
     burst: f64,
@@ -70,8 +63,6 @@ impl Pacer {
         let per_second = chosen.unwrap_or(DEFAULT_PACE);
         let state = State {
             limiter: limiter(per_second, per_second),
-            head_start_left: if chosen.is_some() { 0 } else { HEAD_START },
-            head_start_limiter: limiter(HEAD_START_PACE, HEAD_START_BURST),
             pace: per_second,
             ceiling: per_second,
             burst: per_second,
@@ -97,7 +88,6 @@ impl Pacer {
     /// Pauses every request, and lowers the pace once however many requests met the same 429.
     pub fn throttled(&self, pause: Duration) {
         let (mut state, now) = (self.state.locked(), Instant::now());
-        state.head_start_left = 0;
         let already_paused = state.paused_until > now;
         state.paused_until = state.paused_until.max(now + pause);
         if !already_paused {
@@ -126,13 +116,7 @@ impl State {
             return Some(self.paused_until);
         }
         if let Err(denied) = self.limiter.check() {
-            if self.head_start_left == 0 {
-                return Some(denied.earliest_possible().into());
-            }
-            if let Err(also_denied) = self.head_start_limiter.check() {
-                return Some(denied.earliest_possible().min(also_denied.earliest_possible()).into());
-            }
-            self.head_start_left -= 1;
+            return Some(denied.earliest_possible().into());
         }
         self.permits_given += 1.0;
         let quiet = now.duration_since(self.changed_at.max(self.paused_until)).as_secs_f64();
@@ -143,7 +127,6 @@ impl State {
     }
 
     fn obey(&mut self, limit: Limit) {
-        self.head_start_left = 0;
         let allowed = (limit.per_second() * STEADY_SHARE).max(SLOWEST);
         let burst = limit.requests * BURST_SHARE;
         if allowed >= self.ceiling && self.burst + self.ceiling * limit.window.as_secs_f64() <= limit.requests {
@@ -184,41 +167,5 @@ impl Clock for TokioClock {
 
     fn now(&self) -> Self::Instant {
         Instant::now().into_std()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// How many permits a caller who always wants one gets in each of the next seconds.
-    async fn permits_by_second(pacer: &Pacer, seconds: usize) -> Vec<usize> {
-        let (started, mut counts) = (Instant::now(), vec![0; seconds]);
-        loop {
-            pacer.permit("compute", false).await.answered(None);
-            let Some(count) = counts.get_mut(started.elapsed().as_secs() as usize) else { return counts };
-            *count += 1;
-        }
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn the_default_pace_has_a_head_start_that_runs_out() {
-        let counts = permits_by_second(&Pacer::new(None), 10).await;
-        assert!(counts[1..6].iter().all(|count| (195..=205).contains(count)), "{counts:?}");
-        assert!(counts[7..].iter().all(|count| (49..=51).contains(count)), "{counts:?}");
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn a_chosen_pace_a_published_limit_and_a_429_each_allow_no_head_start() {
-        let (chosen, published, throttled) = (Pacer::new(DEFAULT_PACE), Pacer::new(None), Pacer::new(None));
-        published
-            .permit("compute", false)
-            .await
-            .answered(Some(Limit { requests: 150.0, window: Duration::from_secs(1) }));
-        throttled.throttled(Duration::ZERO);
-        for pacer in [throttled, chosen, published] {
-            let counts = permits_by_second(&pacer, 3).await;
-            assert!(counts[1..].iter().all(|count| (20..=51).contains(count)), "{counts:?}");
-        }
     }
 }
