@@ -161,17 +161,19 @@ impl<'a> Call<'a> {
     }
 
     /// Sends a read.
-    pub async fn reply(mut self) -> Result<Reply> {
-        if self.service == Service::Compute && !self.link.connection()?.microversion.initialized() {
-            // Most clouds offer the newest version, so the first reads need not wait to be told.
-            self.version = Some(Microversion::NEWEST.header());
-            let (agreed, hopeful) = tokio::join!(self.link.microversion(), self.read());
-            if agreed? == Microversion::NEWEST {
-                return hopeful;
+    pub fn reply(mut self) -> BoxFuture<'a, Result<Reply>> {
+        Box::pin(async move {
+            if self.service == Service::Compute && !self.link.connection()?.microversion.initialized() {
+                // Most clouds offer the newest version, so the first reads need not wait to be told.
+                self.version = Some(Microversion::NEWEST.header());
+                let (agreed, hopeful) = tokio::join!(self.link.microversion(), self.read());
+                if agreed? == Microversion::NEWEST {
+                    return hopeful;
+                }
+                self.version = None;
             }
-            self.version = None;
-        }
-        self.read().await
+            self.read().await
+        })
     }
 
     async fn read(&self) -> Result<Reply> {
@@ -179,15 +181,17 @@ impl<'a> Call<'a> {
     }
 
     /// Sends a write that creates nothing billed.
-    pub async fn send(self) -> Result<()> {
-        let mut doubt = Doubt::default();
-        match self.exchange(&mut doubt).await {
-            // A 5xx, or the refusal of a repeat, may follow work that was done.
-            Err(error) if doubt.unanswered > 0 && error.status().is_some() => {
-                if let Ok(Some(true)) = self.took_effect().await { Ok(()) } else { Err(error) }
+    pub fn send(self) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let mut doubt = Doubt::default();
+            match self.exchange(&mut doubt).await {
+                // A 5xx, or the refusal of a repeat, may follow work that was done.
+                Err(error) if doubt.unanswered > 0 && error.status().is_some() => {
+                    if let Ok(Some(true)) = self.took_effect().await { Ok(()) } else { Err(error) }
+                }
+                outcome => outcome?.as_ref().map_or(Ok(()), Reply::refuse_page),
             }
-            outcome => outcome?.as_ref().map_or(Ok(()), Reply::refuse_page),
-        }
+        })
     }
 
     /// Gives no reply if that was lost and `done_if` held.

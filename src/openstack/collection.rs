@@ -1,4 +1,6 @@
 //! Reading, listing, creating, changing and deleting the objects of one kind.
+//!
+//! The reads give boxed futures. Otherwise the compiler checks their whole depth again at each of their many callers.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -6,7 +8,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
 use reqwest::Method;
 
 use super::{
@@ -106,35 +108,50 @@ impl<'a, K: Kind> Collection<'a, K> {
     }
 
     /// The finder: the only place that decides "gone", and only on the service's own word.
-    pub async fn get(self, id: &Id<K>) -> Result<Option<K>> {
-        if let Some(parent) = K::PARENT.filter(|_| id.halves().0.is_empty()) {
-            let (noun, above) = (K::LOCATION.noun, parent.location.noun);
-            return Err(Error::invalid(format!("The id of a {noun} is that of its {above}, a slash, and its own.")));
-        }
-        let holder = K::PARTS.and(id.split_once('/')).map(|(holder, _)| Id::new(holder));
-        let reply = match self.call_on(Method::GET, holder.as_ref().unwrap_or(id), &[]).reply().await {
-            Err(error) if is_not_found::<K>(&error) => return Ok(None),
-            Err(error) if error.status() == Some(404) => {
-                return Err(error.note(format!("This is not the service's own word that {} is gone.", id.labelled())));
+    pub fn get<'b>(self, id: &'b Id<K>) -> BoxFuture<'b, Result<Option<K>>>
+    where
+        'a: 'b,
+    {
+        Box::pin(async move {
+            if let Some(parent) = K::PARENT.filter(|_| id.halves().0.is_empty()) {
+                let (noun, above) = (K::LOCATION.noun, parent.location.noun);
+                return Err(Error::invalid(format!(
+                    "The id of a {noun} is that of its {above}, a slash, and its own; got {:?}.",
+                    &**id
+                )));
             }
-            reply => reply?,
-        };
-        if let Some(read) = K::PARTS {
-            return Ok(pages::parts(&reply, read)?.into_iter().find(|part| part.id().eq_ignore_ascii_case(id)));
-        }
-        let object: K = pages::single(&reply, Self::halves(id).0)?;
-        if !object.id().eq_ignore_ascii_case(id) {
-            return Err(reply.malformed(format!("it shows {}", object.id().labelled())));
-        }
-        Ok((!object.is_gone()).then_some(object))
+            let holder = K::PARTS.and(id.split_once('/')).map(|(holder, _)| Id::new(holder));
+            let reply = match self.call_on(Method::GET, holder.as_ref().unwrap_or(id), &[]).reply().await {
+                Err(error) if is_not_found::<K>(&error) => return Ok(None),
+                Err(error) if error.status() == Some(404) => {
+                    return Err(
+                        error.note(format!("This is not the service's own word that {} is gone.", id.labelled()))
+                    );
+                }
+                reply => reply?,
+            };
+            if let Some(read) = K::PARTS {
+                return Ok(pages::parts(&reply, read)?.into_iter().find(|part| part.id().eq_ignore_ascii_case(id)));
+            }
+            let object: K = pages::single(&reply, Self::halves(id).0)?;
+            if !object.id().eq_ignore_ascii_case(id) {
+                return Err(reply.malformed(format!("it shows {}", object.id().labelled())));
+            }
+            Ok((!object.is_gone()).then_some(object))
+        })
     }
 
     /// Like `get`, but a refresh may take the object from a listing. A gap in that proves nothing.
-    pub async fn find(self, id: &Id<K>) -> Result<Option<K>> {
-        match self.snapshot_in(Self::halves(id).0).await.and_then(|listing| listing.get(id)) {
-            Some(listed) => Ok(Some(listed)),
-            None => self.get(id).await,
-        }
+    pub fn find<'b>(self, id: &'b Id<K>) -> BoxFuture<'b, Result<Option<K>>>
+    where
+        'a: 'b,
+    {
+        Box::pin(async move {
+            match self.snapshot_in(Self::halves(id).0).await.and_then(|listing| listing.get(id)) {
+                Some(listed) => Ok(Some(listed)),
+                None => self.get(id).await,
+            }
+        })
     }
 
     pub(super) async fn snapshot(self) -> Option<Arc<Snapshot<K>>> {
@@ -153,23 +170,25 @@ impl<'a, K: Kind> Collection<'a, K> {
     }
 
     /// Every page.
-    pub async fn list(self, query: Query) -> Result<Vec<K>> {
-        let Some(kind) = K::PARENT else { return self.list_in("", query).await };
-        let (picked, query): (Query, Query) = query.into_iter().partition(|(name, _)| *name == kind.key);
-        let parents = match picked.is_empty() {
-            true => (kind.all)(self.link).await?,
-            false => picked.into_iter().map(|(_, id)| id).collect(),
-        };
-        let list = |parent: String| {
-            let query = query.clone();
-            async move {
-                match self.list_in(&parent, query).await {
-                    Err(error) if is_not_found::<K>(&error) => Ok(Vec::new()),
-                    listed => listed,
+    pub fn list(self, query: Query) -> BoxFuture<'a, Result<Vec<K>>> {
+        Box::pin(async move {
+            let Some(kind) = K::PARENT else { return self.list_in("", query).await };
+            let (picked, query): (Query, Query) = query.into_iter().partition(|(name, _)| *name == kind.key);
+            let parents = match picked.is_empty() {
+                true => (kind.all)(self.link).await?,
+                false => picked.into_iter().map(|(_, id)| id).collect(),
+            };
+            let list = |parent: String| {
+                let query = query.clone();
+                async move {
+                    match self.list_in(&parent, query).await {
+                        Err(error) if is_not_found::<K>(&error) => Ok(Vec::new()),
+                        listed => listed,
+                    }
                 }
-            }
-        };
-        stream::iter(parents).map(list).buffered(CONCURRENT_PARENTS).try_concat().await
+            };
+            stream::iter(parents).map(list).buffered(CONCURRENT_PARENTS).try_concat().await
+        })
     }
 
     async fn list_in(self, parent: &str, query: Query) -> Result<Vec<K>> {

@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use futures::future::BoxFuture;
 use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -141,25 +142,28 @@ impl Link<'_> {
     }
 
     /// Signs in once for all concurrent callers.
-    pub(super) async fn session_after(&self, rejected: Option<&Token>) -> Result<Arc<Session>> {
-        let connection = self.connection()?;
-        let mut current = self.deadline.bound(connection.sign_in.session.lock()).await?;
-        let access = match &*current {
-            None => Access::FirstContact,
-            Some(Ok(session)) if rejected.is_some_and(|token| Arc::ptr_eq(token, &session.token)) => self.reads,
-            Some(outcome) => return outcome.clone(),
-        };
-        let outcome = Session::open(connection.client()?, &connection.sign_in.settings, access, &self.deadline).await;
-        let outcome = outcome.map(Arc::new).map_err(Error::about_provider);
-        let lasts = outcome.as_ref().err().is_none_or(|error| match error.kind {
-            ErrorKind::Answered { status, .. } => status < 500 && status != 429,
-            ErrorKind::Unreachable | ErrorKind::Invalid => access == Access::FirstContact,
-            _ => false,
-        });
-        if lasts {
-            *current = Some(outcome.clone());
-        }
-        outcome
+    pub(super) fn session_after<'b>(&'b self, rejected: Option<&'b Token>) -> BoxFuture<'b, Result<Arc<Session>>> {
+        Box::pin(async move {
+            let connection = self.connection()?;
+            let mut current = self.deadline.bound(connection.sign_in.session.lock()).await?;
+            let access = match &*current {
+                None => Access::FirstContact,
+                Some(Ok(session)) if rejected.is_some_and(|token| Arc::ptr_eq(token, &session.token)) => self.reads,
+                Some(outcome) => return outcome.clone(),
+            };
+            let outcome =
+                Session::open(connection.client()?, &connection.sign_in.settings, access, &self.deadline).await;
+            let outcome = outcome.map(Arc::new).map_err(Error::about_provider);
+            let lasts = outcome.as_ref().err().is_none_or(|error| match error.kind {
+                ErrorKind::Answered { status, .. } => status < 500 && status != 429,
+                ErrorKind::Unreachable | ErrorKind::Invalid => access == Access::FirstContact,
+                _ => false,
+            });
+            if lasts {
+                *current = Some(outcome.clone());
+            }
+            outcome
+        })
     }
 
     pub(super) fn connection(&self) -> Result<&Connection> {

@@ -2,11 +2,13 @@
 
 use std::{cmp::Ordering, collections::BTreeSet, fmt, hash, marker::PhantomData, ops::Deref};
 
+use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-use super::{parent::Parent, service::Service, stamp::Stamp};
+use super::{connection::Link, service::Service, stamp::Stamp};
+use crate::error;
 
 pub type Query = Vec<(&'static str, String)>;
 
@@ -40,6 +42,23 @@ impl Location {
     /// The body of a request that sets these fields.
     pub fn wrap(&self, fields: serde_json::Value) -> serde_json::Value {
         if self.one.is_empty() { fields } else { serde_json::json!({ self.one: fields }) }
+    }
+}
+
+/// What a kind lies beneath. Its ids are the parent's id, a slash, and the service's own id for the object.
+pub struct Parent<K> {
+    pub location: Location,
+    /// In a query, this name picks one parent. Without it, a listing goes through all of the project's.
+    pub key: &'static str,
+    /// Where the object keeps its id, to which a read adds the parent's.
+    pub(super) id: fn(&mut K) -> &mut Id<K>,
+    pub(super) all: for<'a> fn(&'a Link<'a>) -> BoxFuture<'a, error::Result<Vec<String>>>,
+}
+
+impl<K> Parent<K> {
+    pub(super) fn place(&self, object: &mut K, parent: &str) {
+        let id = (self.id)(object);
+        *id = Id::beneath(parent, id);
     }
 }
 
@@ -137,6 +156,15 @@ impl<K> Id<K> {
             text.make_ascii_lowercase();
         }
         Self(text, PhantomData)
+    }
+
+    pub fn beneath(parent: &str, own: &str) -> Self {
+        Self::new(format!("{}/{}", Id::<K>::new(parent), Id::<K>::new(own)))
+    }
+
+    /// The parent's id, which is empty if there is none, and the service's own id for the object.
+    pub fn halves(&self) -> (&str, &str) {
+        self.split_once('/').unwrap_or(("", self))
     }
 
     pub fn is(&self, text: &str) -> bool {

@@ -13,8 +13,8 @@ use crate::{
     error::Result,
     openstack::{
         collection::Collection,
+        kind::Parent,
         kind::{Id, Kind, Location, Origin, Query},
-        parent::Parent,
         service::Service,
         stamp::Stamp,
     },

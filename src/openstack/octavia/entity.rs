@@ -8,8 +8,8 @@ use serde_json::{Map, Value as Json};
 
 use crate::{
     openstack::{
+        kind::Parent,
         kind::{Id, Kind, Location, Origin, Query, utc},
-        parent::Parent,
         stamp::{self, Stamp},
     },
     wait::{Stateful, Status},

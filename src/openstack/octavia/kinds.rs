@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::entity::{Entity, Shape};
-use crate::openstack::{kind::Location, parent::Parent, service::Service};
+use crate::openstack::{kind::Location, kind::Parent, service::Service};
 
 pub type LoadBalancer = Entity<shapes::LoadBalancer>;
 pub type Listener = Entity<shapes::Listener>;
