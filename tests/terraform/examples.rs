@@ -60,6 +60,11 @@ mod any_cloud {
             "steady_server_group" => Kind::ServerGroup,
             "steady_dns_zone" => Kind::Zone,
             "steady_dns_record_set" => return cloud.api.delete(Service::Dns, &crate::dns::record_set_path(&id)),
+            "steady_load_balancer" => Kind::LoadBalancer,
+            part if part.starts_with("steady_lb_") => {
+                let path = crate::load_balancers::path_of(part, state);
+                return drop(cloud.change_octavia(reqwest::Method::DELETE, &path, Value::Null));
+            }
             "steady_security_group_rule" => {
                 return cloud.api.delete(Service::Network, &format!("/security-group-rules/{id}"));
             }

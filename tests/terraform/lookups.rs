@@ -105,6 +105,49 @@ resource "steady_router_route" "it" {
   destination_cidr = "192.0.2.0/24"
   next_hop         = "10.40.0.254"
 }
+resource "steady_load_balancer" "it" {
+  name      = "${local.prefix}-it"
+  subnet_id = steady_subnet.it.id
+  tags      = [local.prefix, "b"]
+}
+resource "steady_lb_listener" "it" {
+  name             = "${local.prefix}-it"
+  load_balancer_id = steady_load_balancer.it.id
+  protocol         = "HTTP"
+  port             = 80
+  tags             = [local.prefix, "b"]
+}
+resource "steady_lb_pool" "it" {
+  name        = "${local.prefix}-it"
+  listener_id = steady_lb_listener.it.id
+  protocol    = "HTTP"
+  tags        = [local.prefix, "b"]
+}
+resource "steady_lb_member" "it" {
+  name    = "${local.prefix}-it"
+  pool_id = steady_lb_pool.it.id
+  address = "10.40.0.200"
+  port    = 8080
+  tags    = [local.prefix, "b"]
+}
+resource "steady_lb_monitor" "it" {
+  name    = "${local.prefix}-it"
+  pool_id = steady_lb_pool.it.id
+  type    = "HTTP"
+  tags    = [local.prefix, "b"]
+}
+resource "steady_lb_policy" "it" {
+  name        = "${local.prefix}-it"
+  listener_id = steady_lb_listener.it.id
+  action      = "REJECT"
+  tags        = [local.prefix, "b"]
+}
+resource "steady_lb_rule" "it" {
+  policy_id = steady_lb_policy.it.id
+  type      = "PATH"
+  value     = "/admin"
+  tags      = [local.prefix, "b"]
+}
 resource "steady_volume" "it" {
   name     = "${local.prefix}-it"
   size     = 1
@@ -134,7 +177,7 @@ resource "steady_volume_attachment" "it" {
 
 /// For each resource, sets of filters that pick out its one object even in a shared project. A filter with no value
 /// takes that of the resource.
-const FILTERS: [(&str, &[&str]); 21] = [
+const FILTERS: [(&str, &[&str]); 28] = [
     ("steady_address", &["ip", "tags", "tags; unattached = true"]),
     ("steady_address_association", &["ip", "ip; fixed_ip"]),
     ("steady_application_credential", &["name"]),
@@ -142,6 +185,13 @@ const FILTERS: [(&str, &[&str]); 21] = [
     ("steady_dns_zone", &["name", "email; type"]),
     ("steady_image", &["name", "tags", "properties", "name; visibility; owner"]),
     ("steady_key_pair", &["name"]),
+    ("steady_lb_listener", &["name", "tags", "load_balancer_id; protocol; port"]),
+    ("steady_lb_member", &["pool_id", "name", "tags", "pool_id; address; port"]),
+    ("steady_lb_monitor", &["name", "tags", "pool_id; type"]),
+    ("steady_lb_policy", &["name", "tags", "listener_id; action"]),
+    ("steady_lb_pool", &["name", "tags", "load_balancer_id; protocol"]),
+    ("steady_lb_rule", &["policy_id", "tags", "policy_id; type; value"]),
+    ("steady_load_balancer", &["name", "tags", "subnet_id; private_ip"]),
     ("steady_network", &["name", "tags", "name; external = false; shared = false"]),
     ("steady_port", &["name", "tags", "network_id; mac_address"]),
     ("steady_port_forwarding", &["address_id", "address_id; protocol; external_port"]),
@@ -162,11 +212,14 @@ const FILTERS: [(&str, &[&str]); 21] = [
 ];
 
 /// Each contradicts the resource, so it must find nothing beside a filter that matches.
-const MISMATCHES: [(&str, &str); 14] = [
+const MISMATCHES: [(&str, &str); 17] = [
     ("steady_address", "ip; unattached = false"),
     ("steady_dns_record_set", "name; type = \"A\""),
     ("steady_dns_record_set", "zone_id; type = \"A\""),
     ("steady_dns_zone", "name; type = \"SECONDARY\""),
+    ("steady_lb_listener", "load_balancer_id; port = 81"),
+    ("steady_lb_member", "pool_id; address = \"10.40.0.201\""),
+    ("steady_lb_rule", "policy_id; value = \"/other\""),
     ("steady_network", "name; external = true"),
     ("steady_network", "name; shared = true"),
     ("steady_port", "network_id; mac_address = \"02:00:00:00:00:01\""),

@@ -21,6 +21,7 @@ mod key_pairs;
 mod killed;
 mod layers;
 mod lifecycle;
+mod load_balancers;
 mod lookups;
 mod manual;
 mod moves;

@@ -25,7 +25,9 @@ pub fn may_fail(run: &[Request], earlier: &[Request], existed: impl Fn(&str) -> 
 
 fn can_be_read_back(write: &Request) -> bool {
     let is_create = write.method == "POST"
-        || ["/add_router_interface", "/add_extraroutes"].iter().any(|end| write.path.ends_with(end));
+        || ["/add_router_interface", "/add_extraroutes", "?additive_only=true"]
+            .iter()
+            .any(|end| write.path.ends_with(end));
     // Nothing shows that an interface is being detached.
     !is_create && !write.path.contains("/os-interface/") && write.hidden_status.is_some_and(|status| status < 300)
 }

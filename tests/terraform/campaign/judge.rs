@@ -151,7 +151,7 @@ fn rows(inventory: &Value) -> impl Iterator<Item = (Object, &Value)> {
 /// What a service makes by itself, and deletes with its owner.
 fn comes_with_another(kind: &str, row: &Value) -> bool {
     match kind {
-        "ports" => ["network:floatingip", "network:router_gateway"].contains(&&*text(&row["device_owner"])),
+        "ports" => ["network:floatingip", "network:router_gateway", "Octavia"].contains(&&*text(&row["device_owner"])),
         // The campaign's own rules are all for ingress.
         "security_group_rules" => row["direction"] == "egress" || row["description"] == IN_A_BLOCK,
         "recordsets" => row["type"] == "SOA" || row["type"] == "NS" && row["name"] == row["zone_name"],
@@ -178,6 +178,13 @@ fn held_by(resource: &str, attributes: &Value) -> Vec<Object> {
             objects.extend(interfaces.map(|interface| object("ports", &text(&interface["port_id"]))));
             objects
         }
+        "load_balancer" => {
+            let address = attributes["public_address_id"].as_str().map(|address| object("floatingips", address));
+            address.into_iter().chain([object("loadbalancers", id)]).collect()
+        }
+        "lb_monitor" => vec![object("healthmonitors", id)],
+        "lb_policy" => vec![object("l7policies", id)],
+        part if part.starts_with("lb_") => vec![object(&format!("{}s", &part[3..]), id.rsplit('/').next().unwrap())],
         "volume_attachment" => vec![object("attachments", &format!("{}/{id}", text(&attributes["server_id"])))],
         "address" => vec![object("floatingips", id)],
         "data" => Vec::new(),

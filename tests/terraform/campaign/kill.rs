@@ -34,11 +34,14 @@ const POLL_VOLUME: Target = ("GET", "/volumes/[0-9a-f-]{36}$", "");
 const POLL_SERVERS: Target = ("GET", r"/servers/detail\?changes-since=", "");
 const ATTACH_ADDRESS: Target = ("PUT", "/floatingips/", "port_id");
 const FINISH_ADDRESS: Target = ("PUT", "/floatingips/", "description");
+const CREATE_BALANCER: Target = ("POST", "/loadbalancers$", "");
+const POLL_BALANCER: Target = ("GET", "/loadbalancers/[0-9a-f-]{36}$", "");
+const FINISH_BALANCER: Target = ("PUT", "/loadbalancers/", "tags");
 const FINISH: Target = ("DELETE", "unfinished$", "");
 
 /// A resource type, its arguments, the kind of object that carries the mark, and the requests of its create.
 #[rustfmt::skip]
-const BUILDS: [(&str, &str, &str, &[Target]); 7] = [
+const BUILDS: [(&str, &str, &str, &[Target]); 9] = [
     ("server", "", "servers", &[CREATE_SERVER, POLL_SERVERS, FINISH]),
     ("server", "public_address = true", "floatingips",
         &[RESERVE_ADDRESS, CREATE_SERVER, POLL_SERVERS, ATTACH_ADDRESS, FINISH_ADDRESS]),
@@ -48,6 +51,9 @@ const BUILDS: [(&str, &str, &str, &[Target]); 7] = [
         &[RESERVE_ADDRESS, CREATE_VOLUME, POLL_VOLUME, CREATE_SERVER, POLL_SERVERS, ATTACH_ADDRESS, FINISH_ADDRESS]),
     ("server", "volumes = [{ size = 1 }, { size = 2 }]\n  boot_volume = { size = 1 }", "volumes",
         &[CREATE_VOLUME, POLL_VOLUME, CREATE_SERVER, POLL_SERVERS]),
+    ("load_balancer", "", "loadbalancers", &[CREATE_BALANCER, POLL_BALANCER, FINISH_BALANCER]),
+    ("load_balancer", "public_address = true", "floatingips",
+        &[RESERVE_ADDRESS, CREATE_BALANCER, POLL_BALANCER, ATTACH_ADDRESS, FINISH_ADDRESS]),
     ("volume", "size = 1", "volumes", &[CREATE_VOLUME, POLL_VOLUME, FINISH]),
     ("image", "file = \"versions.tf\"\n  disk_format = \"raw\"", "images", &[CREATE_IMAGE, UPLOAD, FINISH]),
 ];
@@ -71,9 +77,16 @@ impl Kill {
     pub fn pick(random: &mut Rng) -> Self {
         let (kind, arguments, marked_kind, targets) = random.choice(BUILDS).unwrap();
         let (count, name) = (random.usize(1..=3), if random.bool() { "web" } else { "web-${count.index}" });
-        let boot = if kind == "server" { "flavor = local.flavor\n  image = local.image\n  " } else { "" };
+        let (boot, lookup) = match kind {
+            "server" => ("flavor = local.flavor\n  image = local.image\n  ", ""),
+            "load_balancer" => (
+                "network_id = data.steady_network.it.id\n  ",
+                "\ndata \"steady_network\" \"it\" { name = local.network }",
+            ),
+            _ => ("", ""),
+        };
         let configuration = format!(
-            "resource \"steady_{kind}\" \"web\" {{\n  count = {count}\n  name = \"{name}\"\n  {boot}{arguments}\n}}"
+            "resource \"steady_{kind}\" \"web\" {{\n  count = {count}\n  name = \"{name}\"\n  {boot}{arguments}\n}}{lookup}"
         );
 
         let blow = random.choice([Blow::KillAll, Blow::KillTerraform, Blow::HangUp, Blow::InterruptTwice]).unwrap();
@@ -182,7 +195,7 @@ fn hold_on_writes() -> Value {
         json!({"method": "PUT", "path": "unfinished$", "times": 0, "delay": {"ms": 0}}),
     ];
     rules.extend(["PUT", "DELETE"].map(|method| json!({"method": method, "times": 0, "hang": "before"})));
-    rules.push(json!({"method": "POST", "path": "^/(compute|network|volume|image)/", "times": 0, "hang": "before"}));
+    rules.push(json!({"method": "POST", "path": "^/(compute|network|volume|image|load-balancer)/", "times": 0, "hang": "before"}));
     rules.into()
 }
 

@@ -21,7 +21,7 @@ const KEY_PAIR: &str = r#"name = "key-#"; public_key = "ssh-ed25519 AAAAC3NzaC1l
 pub const FOLLOWER: &str = "server_subnet";
 
 #[rustfmt::skip]
-pub const SCENES: [Scene; 6] = [
+pub const SCENES: [Scene; 7] = [
     &[
         ("group", "security_group", r#"name = "web-#""#),
         ("ssh", "security_group_rule", r#"security_group_id = @group.id; direction = "ingress"; protocol = "tcp"; port_range_min = 2#"#),
@@ -59,5 +59,14 @@ pub const SCENES: [Scene; 6] = [
         ("green", "server", server!("")),
         ("live", "address", "<server_id = ~blue.id>"),
         ("trial", "address", "<server_id = ~green.id>"),
+    ],
+    &[
+        ("network", "network", NETWORK),
+        ("subnet", "subnet", SUBNET),
+        ("balancer", "load_balancer", r#"name = "web-#"; subnet_id = @subnet.id"#),
+        ("listener", "lb_listener", r#"load_balancer_id = @balancer.id; protocol = "HTTP"; port = 8#"#),
+        ("pool", "lb_pool", r#"name = "web-#"; listener_id = @listener.id; protocol = "HTTP""#),
+        ("member", "lb_member", r#"pool_id = @pool.id; address = "192.0.2.1#"; port = 80"#),
+        ("monitor", "lb_monitor", r#"pool_id = @pool.id; type = "TCP"; delay = 1#"#),
     ],
 ];

@@ -14,9 +14,10 @@ const CHAOS_RATE: f64 = 0.3;
 const LONGEST_LISTING_LAG_MS: u64 = 10_000;
 
 const CREATES: &str = "/(servers|volumes|floatingips|networks|subnets|routers|ports|security-groups|\
-    security-group-rules|os-server-groups|os-keypairs|images|snapshots|application_credentials|zones|recordsets)$";
+    security-group-rules|os-server-groups|os-keypairs|images|snapshots|application_credentials|zones|recordsets|\
+    loadbalancers|listeners|pools|members|healthmonitors|l7policies|rules)$";
 const LISTINGS: &str = r"/(detail|[a-z_-]+s)(\?|$)";
-const MOSTLY_POLLS: &str = "/(servers|volumes)/";
+const MOSTLY_POLLS: &str = "/(servers|volumes|lbaas)/";
 const SHARED_POLL: &str = r"/servers/detail\?changes-since=";
 
 #[derive(Default)]

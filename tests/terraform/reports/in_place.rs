@@ -288,7 +288,12 @@ mod any_cloud {
 
         let (_, before) = apply(0);
         let covered = BTreeSet::from_iter(
-            before.keys().cloned().chain(NOT_IN_THE_CLOUD.map(Into::into)).chain(NOT_FOR_MEMBERS.map(Into::into)),
+            before
+                .keys()
+                .cloned()
+                .chain(crate::load_balancers::in_place::covered())
+                .chain(NOT_IN_THE_CLOUD.map(Into::into))
+                .chain(NOT_FOR_MEMBERS.map(Into::into)),
         );
         let arguments = in_place_arguments();
         let odd = Vec::from_iter(arguments.symmetric_difference(&covered));

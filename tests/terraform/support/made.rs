@@ -13,6 +13,7 @@ use super::{Cloud, Service, list, text};
 pub enum Kind {
     Image,
     Snapshot,
+    LoadBalancer,
     Address,
     Server,
     Volume,
@@ -29,9 +30,10 @@ pub enum Kind {
 
 impl Kind {
     /// Those that Steady makes.
-    const ALL: [Self; 14] = [
+    const ALL: [Self; 15] = [
         Self::Image,
         Self::Snapshot,
+        Self::LoadBalancer,
         Self::Address,
         Self::Server,
         Self::Volume,
@@ -46,9 +48,14 @@ impl Kind {
         Self::Zone,
     ];
 
+    fn delete_path(self, id: &str) -> String {
+        format!("{}/{id}{}", self.place().1, if self == Self::LoadBalancer { "?cascade=true" } else { "" })
+    }
+
     /// Its service, its path, and the key of its list in a reply and in the inventory.
     fn place(self) -> (Service, &'static str, &'static str) {
         match self {
+            Self::LoadBalancer => (Service::LoadBalancer, "/loadbalancers", "loadbalancers"),
             Self::Address => (Service::Network, "/floatingips", "floatingips"),
             Self::Server => (Service::Compute, "/servers", "servers"),
             Self::Volume => (Service::Volume, "/volumes", "volumes"),
@@ -112,8 +119,7 @@ impl Cloud {
     /// Deletes an object behind Terraform's back, and waits until it is gone.
     #[track_caller]
     pub fn remove(&self, kind: Kind, id: &str) {
-        let (service, path, _) = kind.place();
-        self.api.delete(service, &format!("{path}/{id}"));
+        self.api.delete(kind.place().0, &kind.delete_path(id));
         super::eventually("the object is gone", || self.find(kind, id).is_none());
     }
 
@@ -122,12 +128,11 @@ impl Cloud {
         let mut left = Vec::new();
         for kind in Kind::ALL {
             for row in self.made(kind) {
-                let (service, path, _) = kind.place();
                 let id = text(&row[if kind == Kind::KeyPair { "name" } else { "id" }]);
                 if kind == Kind::Router {
                     self.unplug_router(&id);
                 }
-                self.api.call(Method::DELETE, service, &format!("{path}/{id}"), None);
+                self.api.call(Method::DELETE, kind.place().0, &kind.delete_path(&id), None);
                 left.push(format!("{kind:?} {id}"));
             }
         }
