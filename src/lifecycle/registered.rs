@@ -47,10 +47,13 @@ pub struct Stamped {
     pub other_region: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Holdings {
     pub ids: Vec<String>,
-    /// The key of a create whose outcome a refresh has yet to settle.
-    pub pending_key: Option<Uuid>,
+    /// The keys of creates whose outcome a refresh has yet to settle.
+    pub pending_keys: Vec<Uuid>,
+    /// Tells the keys of what a killed run has made, and a refresh will find.
+    pub recovers: Option<Box<dyn Fn(Uuid) -> bool + Send + Sync>>,
 }
 
 impl Registered {
@@ -86,7 +89,8 @@ fn holds<R: Resource>(format: i64, saved: Dynamic) -> Holdings {
     let companions = R::companions(&mut state.model).into_iter().filter_map(|companion| companion.slot.id());
     Holdings {
         ids: companions.chain(state.record.id.id()).collect(),
-        pending_key: (!state.ledger.entries.is_empty()).then_some(state.ledger.key),
+        pending_keys: Vec::from_iter((!state.ledger.entries.is_empty()).then_some(state.ledger.key)),
+        recovers: None,
     }
 }
 

@@ -6,6 +6,7 @@ mod application_credential;
 mod dns_record_set;
 mod dns_zone;
 mod flavor;
+mod fleet;
 mod image;
 mod key_pair;
 mod lb_listener;
@@ -41,6 +42,7 @@ use shared::{neutron::Neutron, octavia::InBalancer};
 pub fn all() -> Vec<Registered> {
     vec![
         Registered::of::<server::ServerResource>(),
+        fleet::registered(),
         Registered::of::<address::AddressResource>(),
         Registered::of::<address_association::AddressAssociationResource>(),
         Registered::of::<port_forwarding::PortForwardingResource>(),

@@ -46,6 +46,7 @@ mod any_cloud {
         let id = text(&state["id"]);
         let kind = match resource {
             "steady_server" => Kind::Server,
+            "steady_fleet" => return cloud.remove(Kind::Server, &text(&state["members"][0]["id"])),
             "steady_address" => Kind::Address,
             "steady_application_credential" => Kind::Credential,
             "steady_key_pair" => Kind::KeyPair,
@@ -121,7 +122,11 @@ mod any_cloud {
             generated_configuration_plans_nothing(&cloud, &address, &text(&first["id"]));
 
             delete_outside_terraform(&cloud, &resource, &first);
-            let verb = if first["public_address"] == true { "replace" } else { "create" };
+            let verb = match &*resource {
+                "steady_fleet" => "update",
+                _ if first["public_address"] == true => "replace",
+                _ => "create",
+            };
             assert_eq!(terraform.plan(), [format!("{verb} {address}")]);
             terraform.apply();
             terraform.destroy();

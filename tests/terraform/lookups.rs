@@ -81,6 +81,13 @@ resource "steady_server" "it" {
   metadata        = { role = "web" }
   tags            = [local.prefix, "b"]
 }
+resource "steady_fleet" "it" {
+  name     = "${local.prefix}-it"
+  size     = 1
+  flavor   = local.flavor
+  image    = local.image
+  networks = [{ network = local.network }]
+}
 resource "steady_address" "linked" {
   count   = 2
   network = local.public_network
@@ -177,12 +184,13 @@ resource "steady_volume_attachment" "it" {
 
 /// For each resource, sets of filters that pick out its one object even in a shared project. A filter with no value
 /// takes that of the resource.
-const FILTERS: [(&str, &[&str]); 28] = [
+const FILTERS: [(&str, &[&str]); 29] = [
     ("steady_address", &["ip", "tags", "tags; unattached = true"]),
     ("steady_address_association", &["ip", "ip; fixed_ip"]),
     ("steady_application_credential", &["name"]),
     ("steady_dns_record_set", &["name", "zone_id; type", "zone_id; name"]),
     ("steady_dns_zone", &["name", "email; type"]),
+    ("steady_fleet", &["name"]),
     ("steady_image", &["name", "tags", "properties", "name; visibility; owner"]),
     ("steady_key_pair", &["name"]),
     ("steady_lb_listener", &["name", "tags", "load_balancer_id; protocol; port"]),
@@ -233,11 +241,12 @@ const MISMATCHES: [(&str, &str); 17] = [
 ];
 
 /// What the cloud never shows.
-const UNREADABLE: [&str; 14] = [
+const UNREADABLE: [&str; 15] = [
     "disable_status_check",
     "force_destroy",
     "generate",
     "private_key",
+    "records",
     "scratch_disks",
     "secret",
     "swap_size",
@@ -362,7 +371,7 @@ mod any_cloud {
             for (name, value) in known.filter(|(name, value)| {
                 !value.is_null()
                     && !UNREADABLE.contains(&name.as_str())
-                    && !["user_data_sha1", "rule", "access_rule", "secret", "file"].contains(&name.as_str())
+                    && !["user_data_sha1", "rule", "access_rule", "secret", "load_balancer", "file"].contains(&name.as_str())
             }) {
                 assert_eq!(found[name], *value, "`{name}` of {kind}, found by {filters}");
             }

@@ -15,6 +15,7 @@ mod day_two;
 mod dns;
 mod examples;
 mod faults;
+mod fleets;
 mod images;
 mod install;
 mod key_pairs;

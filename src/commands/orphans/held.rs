@@ -20,6 +20,7 @@ pub struct Held {
     ids: HashSet<String>,
     /// The keys of creates whose outcome a refresh has yet to settle.
     pending_keys: HashSet<Uuid>,
+    recoverers: Vec<Box<dyn Fn(Uuid) -> bool + Send + Sync>>,
     /// The regions of Steady's resources.
     pub regions: BTreeSet<String>,
 }
@@ -66,7 +67,8 @@ impl Held {
                     held.regions.extend(own.and(attributes.get("region").as_text()).map(Into::into));
                     if let Some(holdings) = own.map(|own| (own.holds)(schema_version, without_types(attributes))) {
                         held.ids.extend(holdings.ids);
-                        held.pending_keys.extend(holdings.pending_key);
+                        held.pending_keys.extend(holdings.pending_keys);
+                        held.recoverers.extend(holdings.recovers);
                     }
                 }
             }
@@ -75,7 +77,10 @@ impl Held {
     }
 
     pub fn holds(&self, object: &Stamped) -> bool {
-        self.ids.contains(&object.id) || self.pending_keys.contains(&object.stamp.key)
+        let (stamp, is_let_go) = (&object.stamp, object.stamp.part.is_some() && !object.stamp.marks_companion());
+        self.ids.contains(&object.id)
+            || self.pending_keys.contains(&stamp.key)
+            || (!is_let_go && self.recoverers.iter().any(|recovers| recovers(stamp.key)))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Verdict, none_of};
+use super::{Verdict, fleet, none_of};
 use crate::support::{Workspace, list, text};
 
 /// Such as `("servers", id)`.
@@ -43,8 +43,19 @@ impl Holder {
         workspaces.iter().enumerate().flat_map(of_one).collect()
     }
 
-    /// What `target` names here. It is `*`, a resource's address, or that and a JSON pointer to one of its ids.
+    /// What a fleet holds of servers that have failed, are not finished, or are no member. The next apply may delete it.
+    pub fn spare(&self) -> Objects {
+        let servers = self.address.starts_with("steady_fleet.").then(|| fleet::servers(&self.attributes));
+        let spare = servers.into_iter().flatten().filter(|(_, is_member)| !is_member);
+        spare.flat_map(|(server, _)| held_by("server", &server)).collect()
+    }
+
+    /// What `target` names here. It is `*`, a resource's address, that and a JSON pointer to one of its ids, or that,
+    /// a colon and a kind of object.
     pub fn named_by(&self, target: &str) -> Objects {
+        if let Some((address, kind)) = target.split_once(':') {
+            return self.named_by(address).into_iter().filter(|(own, _)| own == kind).collect();
+        }
         let (address, pointer) = target.split_at(target.find('/').unwrap_or(target.len()));
         let is_meant = address == "*" || self.address.split(['[', ' ']).next() == Some(address);
         let is_part = |id: &str| {
@@ -186,6 +197,7 @@ fn held_by(resource: &str, attributes: &Value) -> Vec<Object> {
         "lb_policy" => vec![object("l7policies", id)],
         part if part.starts_with("lb_") => vec![object(&format!("{}s", &part[3..]), id.rsplit('/').next().unwrap())],
         "volume_attachment" => vec![object("attachments", &format!("{}/{id}", text(&attributes["server_id"])))],
+        "fleet" => fleet::servers(attributes).iter().flat_map(|(server, _)| held_by("server", server)).collect(),
         "address" => vec![object("floatingips", id)],
         "data" => Vec::new(),
         // The inventory cannot tell it from an address's own target, so the plan judges it.

@@ -66,6 +66,8 @@ enum Blow {
     InterruptTwice,
 }
 
+const BLOWS: [Blow; 4] = [Blow::KillAll, Blow::KillTerraform, Blow::HangUp, Blow::InterruptTwice];
+
 pub struct Kill {
     pub configuration: String,
     marked_kind: &'static str,
@@ -89,7 +91,7 @@ impl Kill {
             "resource \"steady_{kind}\" \"web\" {{\n  count = {count}\n  name = \"{name}\"\n  {boot}{arguments}\n}}{lookup}"
         );
 
-        let blow = random.choice([Blow::KillAll, Blow::KillTerraform, Blow::HangUp, Blow::InterruptTwice]).unwrap();
+        let blow = random.choice(BLOWS).unwrap();
         let (method, path, body) = *random.choice(targets).unwrap();
         // Any write but a create may take the mark off. Only a plugin that is left alone and unhurried puts it back.
         let may_land = method == "POST" || method != "GET" && matches!(blow, Blow::KillTerraform | Blow::HangUp);
@@ -98,6 +100,11 @@ impl Kill {
         let skip = if method == "GET" { 0 } else { random.usize(..count) };
         let hold = json!({"method": method, "path": path, "request_body": body, "skip": skip, "hang": when});
         Self { configuration, marked_kind, hold, blow }
+    }
+
+    /// For an update of a fleet, which marks nothing and must be recoverable at any moment.
+    pub fn at(configuration: String, hold: Value, random: &mut Rng) -> Self {
+        Self { configuration, marked_kind: "", hold, blow: random.choice(BLOWS).unwrap() }
     }
 
     /// Applies in the trial's first workspace, and kills that run.

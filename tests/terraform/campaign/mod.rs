@@ -3,11 +3,13 @@
 
 mod edits;
 mod excuses;
+mod fleet;
 mod inspections;
 mod judge;
 mod kill;
 mod pool;
 mod request;
+mod roll;
 mod scenarios;
 mod scenes;
 mod tally;

@@ -7,6 +7,7 @@ use super::edits::Draft;
 use super::inspections;
 use super::kill::Kill;
 use super::pool::Configuration;
+use super::roll;
 use super::trial::{Step, Trial};
 use super::weather::Weather;
 
@@ -65,6 +66,9 @@ fn edits(trial: &mut Trial) -> Verdict {
 
 /// An apply is killed, and another machine goes on from the saved state.
 fn kill(trial: &mut Trial) -> Verdict {
+    if trial.random.u8(..3) == 0 {
+        return roll::killed(trial).and_then(|()| sometimes_destroy(trial));
+    }
     let kill = Kill::pick(&mut trial.random);
     trial.tell(&kill.configuration);
     trial.open(&kill.configuration);

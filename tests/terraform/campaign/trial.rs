@@ -124,6 +124,7 @@ impl Trial<'_> {
         for holder in Holder::all(&self.workspaces) {
             let own = steps.iter().filter(|step| step.workspace == holder.workspace);
             may_go.extend(own.flat_map(|step| &step.destroys).flat_map(|target| holder.named_by(target)));
+            may_go.extend(holder.spare());
             if holder.is_condemned { &mut may_go } else { &mut kept }.extend(holder.objects);
         }
         let (mut left, mut since_rest) = (Vec::from_iter(steps), Vec::new());
@@ -140,7 +141,9 @@ impl Trial<'_> {
                     may_go.extend(holder.objects);
                 } else {
                     // A server's new port may be a twin, which a refresh shows as one more interface.
-                    kept.extend((&holder.objects & &live).into_iter().filter(|(kind, _)| kind != "ports"));
+                    kept.extend(
+                        (&(&holder.objects & &live) - &holder.spare()).into_iter().filter(|(kind, _)| kind != "ports"),
+                    );
                 }
             }
 

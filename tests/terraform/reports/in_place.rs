@@ -41,6 +41,10 @@ fn in_place_arguments() -> BTreeSet<String> {
     for page in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/resources")).unwrap() {
         let path = page.unwrap().path();
         let (kind, page) = (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
+        // Its members change through the server's code. `fleets` checks that.
+        if kind == "fleet" {
+            continue;
+        }
         let section = page.split("\n## ").find(|section| section.starts_with("Arguments")).unwrap();
         let rows = section.lines().filter_map(|line| line.strip_prefix("| `")?.split_once('`'));
         let in_place = rows.filter(|(_, rest)| !rest.contains("replaces the") && !rest.contains("replace the"));

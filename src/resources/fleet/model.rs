@@ -1,0 +1,166 @@
+//! The attributes of a fleet: its own, and those that it shares with a server.
+
+use crate::{
+    engine::{
+        Attribute, Model, Presence, Type, computed, model, optional, required,
+        rules::{self, Rule},
+    },
+    lifecycle::State,
+    resources::{server::ServerModel, shared::text::printable_name},
+};
+
+pub type FleetState = State<FleetModel>;
+
+pub const MOST_MEMBERS: usize = 5000;
+/// Leaves room for a dash and an index in Nova's 255.
+const LONGEST_NAME: usize = 250;
+/// Nova allows 50, and Steady uses up to six.
+const MOST_TAGS: usize = 44;
+
+model! {
+    /// Servers that are alike, which are built all at once and replaced a few at a time. The
+    /// [guide](../guides/fleets.md) explains a roll.
+    pub struct FleetModel {
+        /// The members are named after it: `NAME-0`, `NAME-1` and so on. A change renames them.
+        name: String = required().rule(rules::characters(1..=LONGEST_NAME)).rule(printable_name()),
+        /// How many members there are. The fleet shrinks from the highest index.
+        size: i64 = required().rule(rules::between(0.0, MOST_MEMBERS as f64)),
+        /// The zones to spread over, which the members take in turn. A change replaces those whose zone it alters.
+        availability_zones: Vec<String> = optional()
+            .conflicts_with(&["availability_zone"])
+            .rule(rules::elements(1..=64))
+            .rule(rules::not_empty().for_each_element()),
+        /// How many members are replaced or restarted at a time.
+        rollout: Rollout = optional().block(),
+        /// The members, by index.
+        members: Vec<Member> = computed(),
+        /// Steady's own record of each member. It is marked as sensitive so that plans do not print it.
+        records: String = computed().sensitive().unreadable(),
+    }
+}
+
+model! {
+    pub struct Rollout {
+        /// How many servers there may be beyond `size`. A share is rounded up. Left out, 1.
+        max_surge: String = optional().rule(amount()),
+        /// How many members may be out of service. A share is rounded down. Left out, 0.
+        max_unavailable: String = optional().rule(amount()),
+    }
+}
+
+model! {
+    pub struct Member {
+        /// The server's id.
+        id: String = computed(),
+        /// The server's name.
+        name: String = computed(),
+        /// The IP of its first interface. A replaced member gets another.
+        private_ip: String = computed(),
+        /// The IP that `public_address` reserved. A replaced member keeps it.
+        public_ip: String = computed(),
+        /// Nova's status, such as `ACTIVE`.
+        status: String = computed(),
+    }
+}
+
+/// A number of members, or a share of the fleet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Amount {
+    Members(usize),
+    Percent(usize),
+}
+
+impl Amount {
+    pub fn parse(text: &str) -> Option<Self> {
+        match text.trim().strip_suffix('%') {
+            Some(share) => share.trim_end().parse().ok().filter(|share| *share <= 100).map(Self::Percent),
+            None => text.trim().parse().ok().filter(|count| *count <= MOST_MEMBERS).map(Self::Members),
+        }
+    }
+}
+
+fn amount() -> Rule {
+    let demand = format!("be a whole number up to {MOST_MEMBERS}, or a share up to `100%`");
+    Rule::text(demand, |text| Amount::parse(text).is_some())
+}
+
+/// The arguments that every member gets as they are, each with a description if the server's does not fit.
+pub const SHARED: [(&str, Option<&str>); 23] = [
+    ("description", None),
+    ("flavor", Some("Name or id of the flavor. A change rolls: it resizes the members, or replaces them.")),
+    ("image", Some("Name or id of the image to boot. A change rolls. A name is looked up whenever a member is built.")),
+    ("networks", None),
+    ("public_address", Some("Reserves a public address for each member, which its successors keep.")),
+    ("public_network", None),
+    ("security_groups", Some("Names or ids of the security groups of every port.")),
+    ("metadata", None),
+    ("tags", None),
+    ("power_state", None),
+    ("key_pair", Some("The name of the key pair to put on the members. A change rolls.")),
+    ("user_data", Some("Text for cloud-init. A change rolls. After an import the first value is only recorded.")),
+    ("user_data_base64", None),
+    ("user_data_wo", None),
+    ("user_data_wo_version", Some("Change this to roll to members that get the current `user_data_wo`.")),
+    ("availability_zone", Some("The availability zone of all members. A change rolls. Left out, the cloud chooses.")),
+    ("server_group", Some("Name or id of the server group to join. A change rolls.")),
+    ("config_drive", Some("Gives the members their metadata on a drive too. A change rolls.")),
+    ("boot_volume", Some("Boots each member from a new volume made from `image`. Adding or dropping this rolls.")),
+    (
+        "volumes",
+        Some("Data disks for each member. They are added, grown and removed in place, and move to successors."),
+    ),
+    ("scratch_disks", None),
+    ("swap_size", None),
+    ("force_delete", None),
+];
+
+/// Whether the fleet's arguments set this attribute of a member.
+pub fn is_argument(attribute: &str) -> bool {
+    attribute == "name" || SHARED.iter().any(|(name, _)| *name == attribute)
+}
+
+/// The keys of nested objects that name something which only one server can have.
+const FOR_ONE_SERVER: [&str; 3] = ["id", "port", "fixed_ip"];
+/// What is required once those are gone.
+const REQUIRED: [&str; 3] = ["image", "network", "size"];
+
+pub fn attributes() -> Vec<Attribute> {
+    let shared = ServerModel::attributes().into_iter().filter_map(|attribute| {
+        let (_, description) = SHARED.iter().find(|(name, _)| *name == attribute.name)?;
+        let shared = for_many(Attribute { description: description.unwrap_or(attribute.description), ..attribute });
+        Some(if shared.name == "tags" { with_fewer_tags(shared) } else { shared })
+    });
+    // Each member has a ledger of its own.
+    let mut all = Vec::from_iter(FleetState::attributes().into_iter().filter(|attribute| !attribute.bookkeeping));
+    all.splice(2..2, shared);
+    all
+}
+
+fn with_fewer_tags(mut tags: Attribute) -> Attribute {
+    tags.rules.retain(|rule| !rule.demand.starts_with("have at most"));
+    tags.rule(rules::elements(0..=MOST_TAGS))
+}
+
+/// No argument replaces the fleet, and what the cloud chooses may differ from member to member.
+fn for_many(attribute: Attribute) -> Attribute {
+    let presence = match attribute.presence {
+        _ if REQUIRED.contains(&attribute.name) => Presence::Required,
+        Presence::OptionalComputed if attribute.default.is_none() => Presence::Optional,
+        presence => presence,
+    };
+    let description = match attribute.name {
+        "delete_on_termination" => "Left out or `true`, the volume is deleted once the fleet has no more use for it.",
+        _ => attribute.description,
+    };
+    Attribute { presence, description, forces_replacement: false, kind: kind_for_many(attribute.kind), ..attribute }
+}
+
+fn kind_for_many(kind: Type) -> Type {
+    match kind {
+        Type::List(item) => Type::List(Box::new(kind_for_many(*item))),
+        Type::Object(keys) => {
+            Type::Object(keys.into_iter().filter(|key| !FOR_ONE_SERVER.contains(&key.name)).map(for_many).collect())
+        }
+        plain => plain,
+    }
+}

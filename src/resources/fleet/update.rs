@@ -1,0 +1,49 @@
+//! An update: first all that can happen at once, and then the roll.
+
+use futures::future::join_all;
+
+use super::{
+    model::Member,
+    roll::{Turn, roll},
+    roster::{Roster, Slot},
+    spec::Remedy,
+    strays,
+    work::Work,
+};
+use crate::error::{Error, Result};
+
+/// `planned` says what may change: a member whose id is known stays, and one whose status is known is not touched.
+pub async fn update(work: &Work<'_>, planned: &[Member], roster: &mut Roster) -> Result<()> {
+    // The plan may be older than a killed run, or made with no refresh.
+    strays::gather(&work.step("read"), work.spec, roster).await?;
+    roster.grow_to(planned.len());
+    let slots = roster.slots.iter_mut().enumerate();
+    let begun = join_all(slots.map(|(index, slot)| Box::pin(begin(work, index, slot, planned.get(index))))).await;
+    work.conclude(begun.iter().map(|outcome| outcome.clone().map(drop)).enumerate())?;
+
+    let turns = roster.slots.iter_mut().zip(begun).enumerate();
+    let turns = turns.filter_map(|(index, (slot, left))| Some(Turn { index, slot, remedy: left.ok()?? }));
+    roll(work, turns.collect()).await
+}
+
+/// Gives what is left for the roll.
+async fn begin(work: &Work<'_>, index: usize, slot: &mut Slot, planned: Option<&Member>) -> Result<Option<Remedy>> {
+    let Some(planned) = planned else { return work.retire_from(0, slot).await.map(|()| None) };
+    if planned.id.is_unknown() {
+        return Ok(work.mend(index, slot).await?.then_some(Remedy::Replace));
+    }
+    if !planned.status.is_unknown() {
+        return Ok(None);
+    }
+    match work.spec.remedy(&work.spec.plan(&work.step("read"), index, slot.servers.first()).await?) {
+        Remedy::Replace => Err(Error::failed("It has to be replaced, which the plan did not show. Plan again.")),
+        Remedy::Restart => Ok(Some(Remedy::Restart)),
+        Remedy::None | Remedy::Update => work.install(index, 0, slot).await.map(|()| None),
+    }
+}
+
+pub async fn delete(work: &Work<'_>, roster: &mut Roster) -> Result<()> {
+    strays::gather(&work.step("read"), work.spec, roster).await?;
+    let outcomes = join_all(roster.slots.iter_mut().map(|slot| Box::pin(work.retire_from(0, slot)))).await;
+    work.conclude(outcomes.into_iter().enumerate())
+}

@@ -1,0 +1,199 @@
+//! The steps that an apply takes on one slot. Each has a time limit of its own, and leaves the slot fit to be saved.
+
+use std::sync::Mutex;
+
+use super::{
+    plan::{names, successor},
+    read::read_slot,
+    roster::{Slot, is_built},
+    spec::{Remedy, Spec},
+};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    lifecycle::{Membership, Operation, members},
+    resources::server::{ServerResource, succession},
+};
+
+/// More would bury the rest of Terraform's output.
+const MOST_ERRORS: usize = 3;
+
+pub struct Work<'a> {
+    pub op: &'a Operation<'a>,
+    pub spec: &'a Spec<'a>,
+    /// Unset in the first create, when no state has the fleet's id yet.
+    pub is_saved: bool,
+}
+
+impl<'a> Work<'a> {
+    /// `setting` is the entry of `timeouts` that gives the time.
+    pub fn step(&self, setting: &'static str) -> Operation<'a> {
+        members::renewed::<ServerResource>(self.op, self.spec.arguments, setting)
+    }
+
+    /// Adds a server to the end of the slot, with the slot's data volumes, which must be free.
+    pub async fn build(&self, index: usize, slot: &mut Slot) -> Result<()> {
+        let mut op = self.step("create");
+        let mut server = successor(&op, self.spec, index, slot).await?;
+        if let Some(holder) = slot.with_volumes() {
+            succession::wait_until_free(&op, &holder.model).await?;
+        }
+        let hidden = succession::hidden_arguments(&server.model);
+        let key_stem = self.is_saved.then(|| self.spec.id.key_stem(index, &hidden, op.now()));
+        op.membership = Some(Membership { tag: self.spec.id.tag(), key_stem });
+        let built = members::create::<ServerResource>(&op, &mut server).await;
+        server.model.user_data_wo.take();
+        slot.servers.push(server);
+        built
+    }
+
+    /// Builds the member of a slot that has no server to keep. A build that fails is tried once more.
+    pub async fn rebuild(&self, index: usize, slot: &mut Slot) -> Result<()> {
+        self.vacate(slot).await?;
+        let mut built = self.build(index, slot).await;
+        if built.as_ref().is_err_and(|error| error.kind == ErrorKind::Failed) {
+            // A volume may be what has failed, and a new one holds nothing.
+            if slot.servers.last().is_some_and(|failed| failed.record.id.is_null()) {
+                self.retire_from(slot.servers.len() - 1, slot).await?;
+            }
+            self.vacate(slot).await?;
+            built = self.build(index, slot).await;
+        }
+        built?;
+        if slot.servers.len() > 1 { self.install(index, slot.servers.len() - 1, slot).await } else { Ok(()) }
+    }
+
+    /// Deletes the slot's servers, and keeps its address and data volumes for the next.
+    async fn vacate(&self, slot: &mut Slot) -> Result<()> {
+        self.settle(slot).await?;
+        // In the first create nothing is worth keeping, and each try needs a mark of its own.
+        if !self.is_saved || slot.with_address().or(slot.with_volumes()).is_none() {
+            return self.retire_from(0, slot).await;
+        }
+        let holder = slot.with_volumes().or(slot.with_address());
+        slot.servers.extend(holder.map(succession::empty_record));
+        slot.promote(slot.servers.len() - 1);
+        self.free_volumes(slot).await?;
+        self.retire_from(1, slot).await
+    }
+
+    /// Builds a successor while the member stands. If that fails, the member is left as it was.
+    pub async fn replace(&self, index: usize, slot: &mut Slot) -> Result<()> {
+        self.settle(slot).await?;
+        let built = async {
+            for member in slot.servers.iter().take(1).filter(|member| succession::has_volumes(&member.model)) {
+                succession::give_up_volumes(&self.step("update"), member, &member.model).await?;
+            }
+            self.build(index, slot).await
+        };
+        match built.await {
+            Ok(()) => self.install(index, 1, slot).await,
+            Err(stopped) if stopped.kind == ErrorKind::Stopped => Err(stopped),
+            Err(error) => Err(match self.reinstate(index, slot).await {
+                Ok(()) => error.note("The old server stays."),
+                Err(stuck) => error.note(format!("The old server stays. Undoing the attempt failed too: {stuck}")),
+            }),
+        }
+    }
+
+    /// Deletes the successor, and gives the member back its volumes and its power.
+    async fn reinstate(&self, index: usize, slot: &mut Slot) -> Result<()> {
+        self.free_volumes(slot).await?;
+        self.retire_from(1, slot).await?;
+        let op = self.step("update");
+        for member in slot.servers.iter_mut().filter(|member| succession::has_volumes(&member.model)) {
+            members::read::<ServerResource>(&op, member, None).await?;
+            let planned = succession::in_service(&member.model, &self.spec.model(index));
+            members::update::<ServerResource>(&op, &planned, member).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes the server at `place` the member, brings it in line with the arguments, and only then deletes the others.
+    pub async fn install(&self, index: usize, place: usize, slot: &mut Slot) -> Result<()> {
+        let has_others = slot.servers.len() > 1;
+        if has_others {
+            self.settle(slot).await?;
+            slot.promote(place);
+            self.free_volumes(slot).await?;
+        }
+        let op = self.step("update");
+        for member in slot.servers.iter_mut().take(1) {
+            let change = self.spec.plan(&op, index, Some(member)).await?;
+            if self.spec.remedy(&change) != Remedy::None {
+                members::update::<ServerResource>(&op, &change.planned.model, member).await?;
+            }
+            if has_others {
+                succession::restamp(&op, member).await?;
+            }
+        }
+        self.retire_from(1, slot).await
+    }
+
+    /// Picks up a slot whose member the plan replaces, wherever an earlier run has left it. Says whether a sound
+    /// server is still to be replaced.
+    pub async fn mend(&self, index: usize, slot: &mut Slot) -> Result<bool> {
+        if slot.servers.len() > 1 || !slot.servers.iter().all(is_built) {
+            let op = self.step("create");
+            for server in &slot.servers {
+                succession::outwait_build(&op, server).await?;
+            }
+            self.settle(slot).await?;
+            read_slot(&op, slot, &Mutex::default()).await?;
+        }
+        let eligible = Vec::from_iter(slot.eligible().map(|(place, _)| place));
+        for &place in &eligible {
+            let change = self.spec.plan(&self.step("read"), index, slot.servers.get(place)).await?;
+            if matches!(self.spec.remedy(&change), Remedy::None | Remedy::Update) {
+                return self.install(index, place, slot).await.map(|()| false);
+            }
+        }
+        match eligible.first() {
+            None => self.rebuild(index, slot).await.map(|()| false),
+            Some(_) if slot.servers.len() == 1 => Ok(true),
+            Some(&place) => {
+                slot.promote(place);
+                self.reinstate(index, slot).await.map(|()| true)
+            }
+        }
+    }
+
+    /// An address or a volume changes hands only once no request for it can still land.
+    async fn settle(&self, slot: &mut Slot) -> Result<()> {
+        for server in slot.servers.iter_mut().filter(|server| !server.ledger.entries.is_empty()) {
+            members::settle::<ServerResource>(&self.step("delete"), server).await?;
+        }
+        Ok(())
+    }
+
+    /// Takes the member's data volumes off the slot's other servers.
+    async fn free_volumes(&self, slot: &Slot) -> Result<()> {
+        let Some((member, others)) = slot.servers.split_first() else { return Ok(()) };
+        for other in others.iter().filter(|_| succession::has_volumes(&member.model)) {
+            succession::give_up_volumes(&self.step("update"), other, &member.model).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the servers from `place` on, with all that their records hold.
+    pub async fn retire_from(&self, place: usize, slot: &mut Slot) -> Result<()> {
+        while slot.servers.len() > place {
+            let (op, Some(server)) = (self.step("delete"), slot.servers.last_mut()) else { break };
+            succession::prepare_deletion(&op, server).await?;
+            members::delete::<ServerResource>(&op, server).await?;
+            slot.servers.pop();
+        }
+        Ok(())
+    }
+
+    /// One error for each of the first few members that have failed.
+    pub fn conclude(&self, outcomes: impl IntoIterator<Item = (usize, Result<()>)>) -> Result<()> {
+        let failures =
+            Vec::from_iter(outcomes.into_iter().filter_map(|(index, outcome)| Some((index, outcome.err()?))));
+        let all = names(self.spec, failures.iter().map(|(index, _)| *index)).filter(|_| failures.len() > MOST_ERRORS);
+        let named = failures.into_iter().take(MOST_ERRORS).map(|(index, error)| {
+            let name = names(self.spec, [index]).unwrap_or_default();
+            Err(Error { message: format!("{name}: {}", error.message), ..error })
+        });
+        Error::all(named).map_err(|first| all.iter().fold(first, |first, all| first.note(format!("Not done: {all}."))))
+    }
+}

@@ -1,0 +1,60 @@
+//! The servers of a `count` become a fleet, with no rebuild.
+
+use super::volumes::attached;
+use super::*;
+
+const PARTS: &str = "public_address = true; volumes = [{ size = 1 }]; user_data = \"old!\"";
+
+fn count(name: &str) -> String {
+    let named = fleet(2, &format!("{PARTS}; name = \"${{local.prefix}}-{name}\""));
+    named.replace("steady_fleet", "steady_server").replace("size = 2", "count = 2")
+}
+
+fn import(id: &str) -> String {
+    format!(
+        "removed {{\nfrom = steady_server.web\nlifecycle {{ destroy = false }}\n}}\nimport {{\nto = {FLEET}\nid = {id:?}\n}}\n"
+    )
+}
+
+#[test]
+fn servers_of_any_names_are_imported_by_their_ids_and_namesakes_are_not_guessed() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&count("web-0")).apply();
+    let ids = [0, 1].map(|index| terraform.id(&format!("steady_server.web[{index}]")));
+    let with = |id: &str| terraform.config(&(import(id) + &fleet(2, PARTS)));
+    with(&cloud.name("web")).plan_fails().says(&["More than one server is named"]);
+    with("nobody").plan_fails().says(&["No server is named \"nobody-0\""]);
+    with(&format!("{0},{0}", ids[0])).plan_fails().says(&["each server once"]);
+    with(&ids.join(", ")).apply();
+    assert_whole(&cloud, &terraform, 2);
+    assert_eq!(each(&terraform, "id"), ids);
+}
+
+mod any_cloud {
+    use super::*;
+
+    #[test]
+    fn a_count_becomes_a_fleet_by_name_which_then_rolls_and_can_be_imported_again() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        terraform.config(&count("web-${count.index}")).apply();
+        let before = [Kind::Server, Kind::Address, Kind::Volume].map(|kind| ids(&cloud, kind));
+        terraform.config(&(import(&cloud.name("web")) + &fleet(2, PARTS))).apply();
+        assert_eq!([Kind::Server, Kind::Address, Kind::Volume].map(|kind| ids(&cloud, kind)), before);
+        terraform.config(&fleet(2, PARTS)).assert_no_changes();
+
+        let (ips, volumes) = (each(&terraform, "public_ip"), attached(&cloud, &terraform));
+        let rolled = fleet(2, &PARTS.replace("old!", "new!"));
+        terraform.config(&rolled).apply();
+        assert!(before[0].is_disjoint(&ids(&cloud, Kind::Server)));
+
+        let other = cloud.terraform();
+        other.config(&(import(&terraform.id(FLEET)) + &rolled)).apply();
+        assert_whole(&cloud, &other, 2);
+        assert_eq!(each(&other, "id"), each(&terraform, "id"));
+        assert_eq!((each(&other, "public_ip"), attached(&cloud, &other)), (ips, volumes));
+        other.destroy();
+        cloud.assert_nothing_is_left();
+    }
+}
