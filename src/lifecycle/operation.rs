@@ -8,7 +8,6 @@ use std::{
 };
 
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use super::{membership::Membership, run::Run};
 use crate::{
@@ -146,9 +145,7 @@ impl Operation<'_> {
         members: &mut [Member<'_>],
     ) -> Result<()> {
         if let Some(stem) = self.membership.as_ref().and_then(|membership| membership.key_stem) {
-            let mut key = ledger.key.into_bytes();
-            key.iter_mut().zip(stem).for_each(|(byte, of_stem)| *byte = of_stem);
-            ledger.key = Uuid::from_bytes(key);
+            ledger.key = Membership::key(stem);
             return Ok(());
         }
         for left in ledger.begin(self, self.unfinished, request, members).await? {

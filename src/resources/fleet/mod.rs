@@ -6,6 +6,7 @@ mod key;
 mod lookup;
 mod model;
 mod plan;
+mod pools;
 mod read;
 mod roll;
 mod roster;
@@ -52,7 +53,7 @@ fn holds(_format: i64, saved: Dynamic) -> Holdings {
     let in_doubt = roster.servers().filter(|server| !server.ledger.entries.is_empty());
     let settled = roster.servers().map(|server| server.ledger.key).collect::<std::collections::HashSet<_>>();
     Holdings {
-        ids: roster.servers().flat_map(members::ids::<ServerResource>).collect(),
+        ids: roster.servers().flat_map(members::ids::<ServerResource>).chain(roster.pools.ids()).collect(),
         pending_keys: in_doubt.map(|server| server.ledger.key).collect(),
         recovers: Some(Box::new(move |key| id.birth(key).is_some() && !settled.contains(&key))),
     }
@@ -144,7 +145,7 @@ impl engine::Resource<Context> for Fleet {
         let mut outcome = members::check_place::<ServerResource>(&op, &mut planned).await;
         let spec = Spec::new(id, &planned);
         if outcome.is_ok() {
-            outcome = create::create(&Work { op: &op, spec: &spec, is_saved: false }, &mut roster).await;
+            outcome = create::create(&Work { op: &op, spec: &spec, is_saved: false, pools: roster.pools.clone() }, &mut roster).await;
         }
         roster.tidy(spec.size());
         let is_kept = outcome.is_ok() || roster.servers().next().is_some();
@@ -176,7 +177,7 @@ impl engine::Resource<Context> for Fleet {
         let mut outcome = members::check_place::<ServerResource>(&op, &mut before).await;
         if outcome.is_ok() {
             let members = spec.own.members.as_deref_option().unwrap_or_default();
-            outcome = update::update(&Work { op: &op, spec: &spec, is_saved: true }, members, &mut roster).await;
+            outcome = update::update(&Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() }, members, &mut roster).await;
         }
         // After a failure the arguments stay as they were, so that the next plan shows the change again.
         before.set("timeouts", planned.get("timeouts").clone());
@@ -198,7 +199,7 @@ impl engine::Resource<Context> for Fleet {
         let (spec, mut outcome) =
             (Spec::new(id, &prior), members::check_place::<ServerResource>(&op, &mut prior.clone()).await);
         if outcome.is_ok() {
-            outcome = update::delete(&Work { op: &op, spec: &spec, is_saved: true }, &mut roster).await;
+            outcome = update::delete(&Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() }, &mut roster).await;
         }
         roster.tidy(spec.size());
         let left = if outcome.is_ok() { Dynamic::Null } else { save(&spec, &roster) };

@@ -5,8 +5,9 @@ use crate::{
         Attribute, Model, Presence, Type, computed, model, optional, required,
         rules::{self, Rule},
     },
-    lifecycle::State,
-    resources::{server::ServerModel, shared::text::printable_name},
+    lifecycle::{State, duration},
+    openstack::{Id, octavia::Pool},
+    resources::{server::ServerModel, shared::{octavia::arguments::{port_number, uuid}, text::printable_name}},
 };
 
 pub type FleetState = State<FleetModel>;
@@ -32,6 +33,8 @@ model! {
             .rule(rules::not_empty().for_each_element()),
         /// How many members are replaced or restarted at a time.
         rollout: Rollout = optional().block(),
+        /// A pool that every member is in, with its `private_ip`.
+        load_balancer: Vec<Balancing> = optional().block().rule(rules::elements(0..=16)),
         /// The members, by index.
         members: Vec<Member> = computed(),
         /// Steady's own record of each member. It is marked as sensitive so that plans do not print it.
@@ -45,6 +48,18 @@ model! {
         max_surge: String = optional().rule(amount()),
         /// How many members may be out of service. A share is rounded down. Left out, 0.
         max_unavailable: String = optional().rule(amount()),
+    }
+}
+
+model! {
+    pub struct Balancing {
+        /// The id of the pool.
+        pool_id: Id<Pool> = required().rule(uuid()),
+        /// The port on which the members listen.
+        port: i64 = required().rule(port_number()),
+        /// How long a member that gets no new connections keeps its open ones. It counts against `timeouts.delete`.
+        /// Left out, 5 seconds.
+        drain_time: String = optional().rule(duration()),
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     model::{Member, is_argument},
+    pools::Pools,
     roster::{Roster, Slot, is_built},
     spec::{Remedy, Spec},
 };
@@ -45,7 +46,7 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
         members::note_fate(op, server, if index < size { Fate::Changes } else { Fate::Goes });
     }
     let outlooks =
-        members::for_each(Vec::from_iter(0..size), |index| outlook(op, spec, index, slot(index), occasion.takes_quota));
+        members::for_each(Vec::from_iter(0..size), |index| outlook(op, spec, index, slot(index), &roster.pools, occasion.takes_quota));
     let outlooks = outlooks.await?;
 
     let (mut checks, mut zones) = (Vec::new(), BTreeSet::new());
@@ -55,6 +56,12 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
             change.replaced_id = slot(*index).eligible().find_map(|(_, old)| old.record.id.clone().as_option());
             checks.push(members::if_configured(ServerResource::check(op, &change).await));
         }
+    }
+    let is_joined = outlooks.iter().all(|each| each.remedy == Some(Remedy::None));
+    for block in spec.balancing() {
+        let Some(pool) = block.pool_id.as_ref_option().filter(|_| !is_joined) else { continue };
+        let found = op.pools().existing(pool).await.map(drop);
+        checks.push(members::if_configured(found.map_err(|error| error.at("load_balancer"))));
     }
     Error::all(checks)?;
     let replaced = outlooks.iter().filter(|each| each.remedy == Some(Remedy::Replace));
@@ -68,7 +75,7 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
     if !occasion.has_new_arguments {
         warn_of_drift(op, spec, &outlooks);
     }
-    let has_work = roster.slots.len() != size || outlooks.iter().any(|each| each.remedy != Some(Remedy::None));
+    let has_work = roster.slots.len() != size || !roster.pools.stale(spec, roster.servers()).is_empty() || outlooks.iter().any(|each| each.remedy != Some(Remedy::None));
     Ok(Planned { members: outlooks.into_iter().map(|each| each.member).collect(), has_work })
 }
 
@@ -83,7 +90,7 @@ pub async fn successor(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: 
     Ok(planned)
 }
 
-async fn outlook(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: &Slot, takes_quota: bool) -> Result<Outlook> {
+async fn outlook(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: &Slot, pools: &Pools, takes_quota: bool) -> Result<Outlook> {
     let serving = slot.servers.first().filter(|first| is_built(first));
     let Some(serving) = serving else {
         if takes_quota && slot.servers.iter().all(|server| server.record.id.is_null()) {
@@ -99,7 +106,7 @@ async fn outlook(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: &Slot,
     };
     let mut change = spec.plan(op, index, Some(serving)).await?;
     let remedy = match spec.remedy(&change) {
-        Remedy::None if slot.servers.len() > 1 => Remedy::Update,
+        Remedy::None if slot.servers.len() > 1 || !pools.has(spec, serving) => Remedy::Update,
         remedy => remedy,
     };
     let ServerState { model, .. } = &change.planned;

@@ -19,7 +19,7 @@ pub async fn read(op: &Operation<'_>, spec: &Spec<'_>, roster: &mut Roster) -> R
     let listed = &Mutex::new(strays::gather(op, spec, roster).await?);
     members::for_each(Vec::from_iter(&mut roster.slots), |slot| read_slot(op, slot, listed)).await?;
     roster.tidy(spec.size());
-    Ok(())
+    roster.pools.refresh(op, spec, roster.servers().collect()).await
 }
 
 pub async fn read_slot(op: &Operation<'_>, slot: &mut Slot, listed: &Mutex<HashMap<Id<Server>, Server>>) -> Result<()> {

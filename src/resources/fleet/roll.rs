@@ -95,8 +95,8 @@ pub async fn roll(work: &Work<'_>, mut waiting: VecDeque<Turn<'_>>) -> Result<()
 async fn take_turn(work: &Work<'_>, Turn { index, slot, .. }: Turn<'_>, way: Way) -> (usize, Way, Result<()>) {
     let outcome = match way {
         Way::Beside | Way::WithVolumes => work.replace(index, slot).await,
-        Way::Instead => work.rebuild(index, slot).await,
-        Way::Restart => work.install(index, 0, slot).await,
+        Way::Instead => work.replace_in_place(index, slot).await,
+        Way::Restart => work.restart(index, slot).await,
     };
     (index, way, outcome)
 }

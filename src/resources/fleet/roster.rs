@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::model::{MOST_MEMBERS, Member};
+use super::{model::{MOST_MEMBERS, Member}, pools::Pools};
 use crate::{
     engine::{Dynamic, Model, Value},
     error::{Error, Result},
@@ -17,6 +17,7 @@ use crate::{
 #[derive(Clone, Default)]
 pub struct Roster {
     pub slots: Vec<Slot>,
+    pub pools: Pools,
 }
 
 /// One index of the fleet. The first server is the member. Others are its successor, or what is left of a predecessor.
@@ -30,6 +31,8 @@ pub struct Slot {
 #[derive(Default, Deserialize, Serialize)]
 struct Saved {
     slots: Vec<Vec<SavedServer>>,
+    #[serde(default)]
+    pools: Pools,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -63,7 +66,7 @@ impl Roster {
             state
         };
         let slots = saved.slots.into_iter().map(|saved| Slot { servers: saved.into_iter().map(&mut server).collect() });
-        Ok(Self { slots: slots.collect() })
+        Ok(Self { slots: slots.collect(), pools: saved.pools })
     }
 
     pub fn write(&self) -> String {
@@ -76,7 +79,7 @@ impl Roster {
             SavedServer { key: state.ledger.key, differences }
         };
         let slots = self.slots.iter().map(|slot| slot.servers.iter().map(&mut server).collect()).collect();
-        serde_json::to_string(&Saved { slots }).unwrap_or_default()
+        serde_json::to_string(&Saved { slots, pools: self.pools.clone() }).unwrap_or_default()
     }
 
     pub fn servers(&self) -> impl Iterator<Item = &ServerState> {
@@ -178,7 +181,7 @@ mod tests {
 
         #[test]
         fn every_member_survives_the_state(slots in prop::collection::vec(prop::collection::vec(server(), 0..3), 0..5)) {
-            let roster = Roster { slots: slots.iter().cloned().map(|servers| Slot { servers }).collect() };
+            let roster = Roster { slots: slots.iter().cloned().map(|servers| Slot { servers }).collect(), ..Roster::default() };
             let read = Roster::read(&roster.write().into()).unwrap();
             prop_assert!(read.slots.into_iter().map(|slot| slot.servers).eq(slots));
         }
@@ -188,6 +191,6 @@ mod tests {
     fn write_only_user_data_is_not_saved() {
         let mut server = ServerState::default();
         server.model.user_data_wo = "secret".to_owned().into();
-        assert!(!Roster { slots: vec![Slot { servers: vec![server] }] }.write().contains("secret"));
+        assert!(!Roster { slots: vec![Slot { servers: vec![server] }], ..Roster::default() }.write().contains("secret"));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     key::FleetId,
-    model::{Amount, FleetModel, SHARED},
+    model::{Amount, Balancing, FleetModel, SHARED},
 };
 use crate::{
     engine::{Change, Dynamic, Model, Value},
@@ -45,7 +45,20 @@ impl<'a> Spec<'a> {
             let message = "With a `max_surge` of 0, `max_unavailable` must be more than 0, or no roll could begin.";
             return Err(Error::invalid(message).at("rollout"));
         }
+        let is_whole = |block: &&Balancing| block.pool_id.is_value() && block.port.is_value();
+        for (place, block) in self.balancing().iter().enumerate().filter(|(_, block)| is_whole(block)) {
+            if self.balancing().iter().take(place).any(|other| (&other.pool_id, other.port) == (&block.pool_id, block.port)) {
+                return Err(Error::invalid("This pool and port are in two `load_balancer` blocks.").at("load_balancer"));
+            }
+        }
+        if !self.balancing().is_empty() && self.model(0).networks.iter().any(Vec::is_empty) {
+            return Err(Error::invalid("A pool needs an IP of each member, and `networks` is empty.").at("networks"));
+        }
         ServerResource::validate(&self.model(0))
+    }
+
+    pub fn balancing(&self) -> &[Balancing] {
+        self.own.load_balancer.as_deref_option().unwrap_or_default()
     }
 
     pub fn size(&self) -> usize {

@@ -16,11 +16,23 @@ use crate::error::{Error, Result};
 pub async fn update(work: &Work<'_>, planned: &[Member], roster: &mut Roster) -> Result<()> {
     // The plan may be older than a killed run, or made with no refresh.
     strays::gather(&work.step("read"), work.spec, roster).await?;
+    work.pools.refresh(&work.step("read"), work.spec, roster.servers().collect()).await?;
     roster.grow_to(planned.len());
     let slots = roster.slots.iter_mut().enumerate();
     let begun = join_all(slots.map(|(index, slot)| Box::pin(begin(work, index, slot, planned.get(index))))).await;
     work.conclude(begun.iter().map(|outcome| outcome.clone().map(drop)).enumerate())?;
+    work.give_up(work.pools.stale(work.spec, roster.servers())).await?;
 
+    // A roll counts on the members that have just been built.
+    if begun.iter().any(|left| matches!(left, Ok(Some(_)))) {
+        let mut trials = Vec::new();
+        for (index, ((slot, member), left)) in roster.slots.iter().zip(planned).zip(&begun).enumerate() {
+            if member.id.is_unknown() && matches!(left, Ok(None)) {
+                trials.push(async move { (index, work.prove(index, slot.servers.first()).await) });
+            }
+        }
+        work.conclude(join_all(trials).await)?;
+    }
     let turns = roster.slots.iter_mut().zip(begun).enumerate();
     let turns = turns.filter_map(|(index, (slot, left))| Some(Turn { index, slot, remedy: left.ok()?? }));
     roll(work, turns.collect()).await
@@ -44,6 +56,11 @@ async fn begin(work: &Work<'_>, index: usize, slot: &mut Slot, planned: Option<&
 
 pub async fn delete(work: &Work<'_>, roster: &mut Roster) -> Result<()> {
     strays::gather(&work.step("read"), work.spec, roster).await?;
+    work.pools.refresh(&work.step("read"), work.spec, roster.servers().collect()).await?;
+    // No member is left to take their connections, so nothing is drained.
+    for place in work.pools.stale(work.spec, std::iter::empty()) {
+        work.pools.leave(&work.step("delete"), &[place]).await?;
+    }
     let outcomes = join_all(roster.slots.iter_mut().map(|slot| Box::pin(work.retire_from(0, slot)))).await;
     work.conclude(outcomes.into_iter().enumerate())
 }

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use super::{
     plan::{names, successor},
+    pools::{Place, Pools},
     read::read_slot,
     roster::{Slot, is_built},
     spec::{Remedy, Spec},
@@ -11,7 +12,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     lifecycle::{Membership, Operation, members},
-    resources::server::{ServerResource, succession},
+    resources::server::{ServerResource, ServerState, succession},
 };
 
 /// More would bury the rest of Terraform's output.
@@ -22,6 +23,7 @@ pub struct Work<'a> {
     pub spec: &'a Spec<'a>,
     /// Unset in the first create, when no state has the fleet's id yet.
     pub is_saved: bool,
+    pub pools: Pools,
 }
 
 impl<'a> Work<'a> {
@@ -59,7 +61,54 @@ impl<'a> Work<'a> {
             built = self.build(index, slot).await;
         }
         built?;
-        if slot.servers.len() > 1 { self.install(index, slot.servers.len() - 1, slot).await } else { Ok(()) }
+        match slot.servers.len() {
+            1 => self.join(index, slot.servers.first()).await,
+            count => self.install(index, count.saturating_sub(1), slot).await,
+        }
+    }
+
+    /// Deletes the member, and then builds its successor. One that is not healthy is deleted too, so that the next
+    /// apply tries this member again before it touches another.
+    pub async fn replace_in_place(&self, index: usize, slot: &mut Slot) -> Result<()> {
+        self.rebuild(index, slot).await?;
+        match self.prove(index, slot.servers.first()).await {
+            Err(error) if error.kind == ErrorKind::TimedOut => self.vacate(slot).await.and(Err(error)),
+            outcome => outcome,
+        }
+    }
+
+    /// Takes the member out of its pools for an update that restarts it.
+    pub async fn restart(&self, index: usize, slot: &mut Slot) -> Result<()> {
+        self.withdraw(slot.servers.first()).await?;
+        match self.install(index, 0, slot).await {
+            Ok(()) => self.prove(index, slot.servers.first()).await,
+            Err(error) => {
+                let _the_first_error_says_more = self.join(index, slot.servers.first()).await;
+                Err(error)
+            }
+        }
+    }
+
+    async fn join(&self, index: usize, server: Option<&ServerState>) -> Result<()> {
+        let Some(server) = server else { return Ok(()) };
+        Box::pin(self.pools.join(&self.step("create"), self.spec, index, server)).await
+    }
+
+    /// Puts a server into the pools, and waits until they find it healthy, unless it is meant to be stopped.
+    pub async fn prove(&self, index: usize, server: Option<&ServerState>) -> Result<()> {
+        self.join(index, server).await?;
+        let Some(server) = server.filter(|_| succession::runs(&self.spec.model(index))) else { return Ok(()) };
+        self.pools.wait_until_healthy(&self.step("update"), self.spec, server).await
+    }
+
+    async fn withdraw(&self, server: Option<&ServerState>) -> Result<()> {
+        self.give_up(server.map(|server| self.pools.of(server)).unwrap_or_default()).await
+    }
+
+    /// Drains these places in the pools, and removes them.
+    pub async fn give_up(&self, places: Vec<Place>) -> Result<()> {
+        Box::pin(self.pools.drain(&self.step("delete"), self.spec, &places)).await?;
+        Box::pin(self.pools.leave(&self.step("delete"), &places)).await
     }
 
     /// Deletes the slot's servers, and keeps its address and data volumes for the next.
@@ -81,12 +130,20 @@ impl<'a> Work<'a> {
         self.settle(slot).await?;
         let built = async {
             for member in slot.servers.iter().take(1).filter(|member| succession::has_volumes(&member.model)) {
+                self.withdraw(Some(member)).await?;
                 succession::give_up_volumes(&self.step("update"), member, &member.model).await?;
             }
-            self.build(index, slot).await
+            self.build(index, slot).await?;
+            self.prove(index, slot.servers.last()).await
         };
-        match built.await {
-            Ok(()) => self.install(index, 1, slot).await,
+        let outcome = built.await;
+        self.decide(index, 1, slot, outcome).await
+    }
+
+    /// Installs the successor at `place` if its `trial` has gone well, and else goes back to the member.
+    async fn decide(&self, index: usize, place: usize, slot: &mut Slot, trial: Result<()>) -> Result<()> {
+        match trial {
+            Ok(()) => self.install(index, place, slot).await,
             Err(stopped) if stopped.kind == ErrorKind::Stopped => Err(stopped),
             Err(error) => Err(match self.reinstate(index, slot).await {
                 Ok(()) => error.note("The old server stays."),
@@ -105,7 +162,7 @@ impl<'a> Work<'a> {
             let planned = succession::in_service(&member.model, &self.spec.model(index));
             members::update::<ServerResource>(&op, &planned, member).await?;
         }
-        Ok(())
+        self.join(index, slot.servers.first()).await
     }
 
     /// Makes the server at `place` the member, brings it in line with the arguments, and only then deletes the others.
@@ -126,6 +183,7 @@ impl<'a> Work<'a> {
                 succession::restamp(&op, member).await?;
             }
         }
+        self.join(index, slot.servers.first()).await?;
         self.retire_from(1, slot).await
     }
 
@@ -144,7 +202,9 @@ impl<'a> Work<'a> {
         for &place in &eligible {
             let change = self.spec.plan(&self.step("read"), index, slot.servers.get(place)).await?;
             if matches!(self.spec.remedy(&change), Remedy::None | Remedy::Update) {
-                return self.install(index, place, slot).await.map(|()| false);
+                let has_predecessor = place > 0 && eligible.first() == Some(&0);
+                let trial = if has_predecessor { self.prove(index, slot.servers.get(place)).await } else { Ok(()) };
+                return self.decide(index, place, slot, trial).await.map(|()| false);
             }
         }
         match eligible.first() {
@@ -177,6 +237,7 @@ impl<'a> Work<'a> {
     /// Deletes the servers from `place` on, with all that their records hold.
     pub async fn retire_from(&self, place: usize, slot: &mut Slot) -> Result<()> {
         while slot.servers.len() > place {
+            self.withdraw(slot.servers.last()).await?;
             let (op, Some(server)) = (self.step("delete"), slot.servers.last_mut()) else { break };
             succession::prepare_deletion(&op, server).await?;
             members::delete::<ServerResource>(&op, server).await?;

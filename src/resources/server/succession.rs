@@ -38,7 +38,11 @@ pub fn lacks_hidden_arguments(model: &ServerModel) -> bool {
 
 /// Whether the update takes a running server down for a while.
 pub fn restarts(prior: &ServerModel, planned: &ServerModel) -> bool {
-    !prior.has_flavor(&planned.flavor) && [prior, planned].iter().all(|model| !model.power_state.contains(&STOPPED))
+    !prior.has_flavor(&planned.flavor) && [prior, planned].iter().all(|model| runs(model))
+}
+
+pub fn runs(model: &ServerModel) -> bool {
+    !model.power_state.contains(&STOPPED)
 }
 
 pub fn is_building(model: &ServerModel) -> bool {

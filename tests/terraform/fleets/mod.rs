@@ -1,5 +1,6 @@
 //! `steady_fleet`, judged by what the cloud holds.
 
+mod balanced;
 mod changes;
 mod faults;
 mod imports;

@@ -1,0 +1,278 @@
+//! The members' places in the pools of load balancers.
+//!
+//! A pool has one place for each IP and port, so no request can make a duplicate, and one that is there is adopted.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    net::IpAddr,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use futures::future::join_all;
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{model::Balancing, spec::Spec};
+use crate::{
+    Locked,
+    error::{Error, Result},
+    lifecycle::{Membership, Operation, known, parse_duration},
+    openstack::{
+        Id, Kind,
+        octavia::{Enlisted, Member, Monitor, Pool},
+        stamp::Stamp,
+    },
+    resources::{server::ServerState, shared::octavia::Lineage},
+    wait::{Progress, Wait, unexpected},
+};
+
+const DRAIN_TIME: Duration = Duration::from_secs(5);
+
+/// A pool's id, an IP and a port.
+type Target = (String, IpAddr, i64);
+
+/// One of Octavia's members.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Place {
+    id: String,
+    ip: IpAddr,
+    port: i64,
+    /// Unset while it is drained, switched off or in `ERROR`.
+    is_open: bool,
+}
+
+/// The places that the fleet has. The work on all its slots shares them.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Pools(Arc<Mutex<Vec<Place>>>);
+
+impl Place {
+    fn of(member: &Member) -> Option<Self> {
+        let ((ip, port), is_off) = (member.target()?, member.shown().get("admin_state_up") == Some(&json!(false)));
+        let is_open = member.is_healthy() && member.number("weight") != Some(0) && !is_off;
+        Some(Self { id: member.id.to_string(), ip, port, is_open })
+    }
+
+    fn pool(&self) -> String {
+        Id::<Member>::new(&self.id).halves().0.to_owned()
+    }
+
+    fn target(&self) -> Target {
+        (self.pool(), self.ip, self.port)
+    }
+}
+
+/// `None` for a server that is gone, whose IP another may have by now.
+fn ip_of(server: &ServerState) -> Option<IpAddr> {
+    server.model.private_ip.as_deref_option().filter(|_| server.record.id.is_value())?.parse().ok()
+}
+
+fn target(block: &Balancing, ip: Option<IpAddr>) -> Option<Target> {
+    Some((block.pool_id.as_ref_option()?.to_lowercase(), ip?, block.port.as_option()?))
+}
+
+fn targets<'a>(spec: &Spec<'_>, servers: impl Iterator<Item = &'a ServerState>) -> HashSet<Target> {
+    servers.flat_map(|server| spec.balancing().iter().filter_map(|block| target(block, ip_of(server)))).collect()
+}
+
+async fn list(op: &Operation<'_>, pool: &str) -> Result<Vec<Member>> {
+    op.members().list(vec![("pool_id", pool.to_owned())]).await
+}
+
+impl Pools {
+    pub fn ids(&self) -> Vec<String> {
+        self.0.locked().iter().map(|place| place.id.clone()).collect()
+    }
+
+    fn note(&self, member: &Member) {
+        let mut places = self.0.locked();
+        places.retain(|place| !member.id.is(&place.id));
+        places.extend(Place::of(member));
+    }
+
+    fn at(&self, target: &Target) -> Option<Place> {
+        self.0.locked().iter().find(|place| place.ip == target.1 && place.target() == *target).cloned()
+    }
+
+    pub fn has(&self, spec: &Spec<'_>, server: &ServerState) -> bool {
+        let is_in = |block| target(block, ip_of(server)).and_then(|target| self.at(&target)).is_some_and(|at| at.is_open);
+        !spec.own.load_balancer.is_unknown() && spec.balancing().iter().all(is_in)
+    }
+
+    /// The places that none of these servers is to have.
+    pub fn stale<'a>(&self, spec: &Spec<'_>, servers: impl Iterator<Item = &'a ServerState>) -> Vec<Place> {
+        let wanted = targets(spec, servers);
+        self.0.locked().iter().filter(|place| !wanted.contains(&place.target())).cloned().collect()
+    }
+
+    pub fn of(&self, server: &ServerState) -> Vec<Place> {
+        self.0.locked().iter().filter(|place| Some(place.ip) == ip_of(server)).cloned().collect()
+    }
+
+    /// Also finds the places that a killed run has made.
+    pub async fn refresh(&self, op: &Operation<'_>, spec: &Spec<'_>, servers: Vec<&ServerState>) -> Result<()> {
+        let (held, wanted) = (HashSet::<String>::from_iter(self.ids()), targets(spec, servers.into_iter()));
+        let mut pools = BTreeSet::from_iter(self.0.locked().iter().map(Place::pool));
+        pools.extend(spec.balancing().iter().filter_map(|block| Some(block.pool_id.as_ref_option()?.to_lowercase())));
+        let mut places = Vec::new();
+        for pool in pools {
+            for member in list(op, &pool).await? {
+                let is_stamped = member.stamp().is_some_and(|stamp| spec.id.birth(stamp.key).is_some());
+                let is_own = |place: &Place| is_stamped || held.contains(&place.id) || wanted.contains(&place.target());
+                places.extend(Place::of(&member).filter(is_own));
+            }
+        }
+        *self.0.locked() = places;
+        Ok(())
+    }
+
+    /// Gives the server an open place in each pool.
+    pub async fn join(&self, op: &Operation<'_>, spec: &Spec<'_>, index: usize, server: &ServerState) -> Result<()> {
+        for block in spec.balancing() {
+            let no_ip = || Error::failed("The server has no IP for the pool.");
+            let target = target(block, ip_of(server)).ok_or_else(no_ip)?;
+            if self.at(&target).is_some_and(|place| place.is_open) {
+                continue;
+            }
+            let lineage = Lineage::in_pool(op, &block.pool_id).await.map_err(|error| Error { attribute: None, ..error })?;
+            let key = Membership::key(spec.id.key_stem(index, "", op.now()));
+            let stamp = Stamp { key, part: None, owner: op.owner().map(Into::into) };
+            let subnet = subnet(op, server, target.1).await?;
+            let fields = json!({
+                "address": target.1,
+                "protocol_port": target.2,
+                "subnet_id": subnet,
+                "name": server.model.name.as_ref_option(),
+                "tags": stamp.words(),
+            });
+            let (place, enlisted) = ((&lineage.balancer, known(&block.pool_id)?), Enlisted::new(fields.clone(), stamp));
+            let turn = op.run.turn(&lineage.balancer);
+            let member = match op.run.batches.add((op.load_balancers(), op.members()), place, enlisted, turn).await {
+                Some(sent) => sent.member,
+                None => self.join_alone(op, &lineage, &target, fields).await,
+            };
+            let member = match member {
+                Ok(member) => member,
+                Err(error) => return Err(lineage.explain(op, error).await),
+            };
+            self.note(&member);
+            if !member.is_healthy() {
+                return Err(unexpected(&member.id.labelled(), &member, "become ACTIVE"));
+            }
+        }
+        Ok(())
+    }
+
+    async fn join_alone(
+        &self,
+        op: &Operation<'_>,
+        lineage: &Lineage,
+        (pool, ip, port): &Target,
+        fields: serde_json::Value,
+    ) -> Result<Member> {
+        let _turn = lineage.turn(op).await?;
+        let find = || async {
+            Result::<_>::Ok(list(op, pool).await?.into_iter().find(|member| member.target() == Some((*ip, *port))))
+        };
+        match find().await? {
+            Some(broken) if !broken.is_healthy() => self.remove(op, lineage, &broken.id).await?,
+            Some(member) if Place::of(&member).is_some_and(|place| place.is_open) => return Ok(member),
+            Some(closed) => return set(op, lineage, &closed.id, 1).await,
+            None => {}
+        }
+        let call = lineage.when_free(op, op.members().create_call_in(pool, fields));
+        let sent = call.done_if(|| async { Ok(find().await?.is_some()) }).send().await;
+        // A repeat is refused if the first request has landed meanwhile.
+        let member = match sent {
+            Err(error) => find().await.ok().flatten().ok_or(error)?,
+            Ok(()) => Wait::on(format!("the pool member for {ip}"), &op.deadline, find).until_found().await?,
+        };
+        self.note(&member);
+        op.members().wait_until_active(&member.id, |_| true).await
+    }
+
+    /// Waits until each pool that has a monitor finds the server healthy. It is usual for one to fail while it boots.
+    pub async fn wait_until_healthy(&self, op: &Operation<'_>, spec: &Spec<'_>, server: &ServerState) -> Result<()> {
+        for block in spec.balancing() {
+            let Some(place) = target(block, ip_of(server)).and_then(|target| self.at(&target)) else { continue };
+            let pool: Pool = op.pools().existing(&Id::new(place.pool())).await?;
+            let Some(monitor) = pool.ids("healthmonitor_id").pop() else { continue };
+            let monitor = op.of::<Monitor>().get(&monitor).await?;
+            if monitor.is_none_or(|monitor| monitor.shown().get("admin_state_up") == Some(&json!(false))) {
+                continue;
+            }
+            let id = Id::<Member>::new(&place.id);
+            let judge = |member: Member| match member.text("operating_status").unwrap_or_default() {
+                "ONLINE" => Ok(Progress::Done(())),
+                status => Ok(Progress::NotYet(status.to_owned())),
+            };
+            let wait = Wait::on(id.labelled(), &op.deadline, || op.members().get(&id));
+            wait.until_judged("pass the pool's health check", judge).await?;
+        }
+        Ok(())
+    }
+
+    /// Stops new connections to these places, and gives the open ones time to end.
+    pub async fn drain(&self, op: &Operation<'_>, spec: &Spec<'_>, places: &[Place]) -> Result<()> {
+        let mut drains = Vec::new();
+        for place in places {
+            drains.push(self.drain_one(op, spec, place));
+        }
+        Error::all(join_all(drains).await)
+    }
+
+    async fn drain_one(&self, op: &Operation<'_>, spec: &Spec<'_>, place: &Place) -> Result<()> {
+        let (pool, id) = (Id::<Pool>::new(place.pool()), Id::<Member>::new(&place.id));
+        if !place.is_open || op.members().get(&id).await?.is_none() {
+            return Ok(());
+        }
+        let lineage = Lineage::in_pool(op, &pool.clone().into()).await?;
+        let turn = lineage.turn(op).await?;
+        self.note(&set(op, &lineage, &id, 0).await?);
+        drop(turn);
+        let block = spec.balancing().iter().find(|block| block.pool_id.contains(&pool));
+        let time = block.and_then(|block| parse_duration(block.drain_time.as_deref_option()?));
+        op.deadline.sleep(time.unwrap_or(DRAIN_TIME)).await
+    }
+
+    pub async fn leave(&self, op: &Operation<'_>, places: &[Place]) -> Result<()> {
+        for place in places {
+            let id = Id::<Member>::new(&place.id);
+            if op.members().get(&id).await?.is_none() {
+                self.0.locked().retain(|other| other.id != place.id);
+                continue;
+            }
+            let lineage = Lineage::in_pool(op, &Id::<Pool>::new(place.pool()).into()).await?;
+            let _turn = lineage.turn(op).await?;
+            if let Err(error) = self.remove(op, &lineage, &id).await {
+                return Err(lineage.explain(op, error).await);
+            }
+        }
+        Ok(())
+    }
+
+    async fn remove(&self, op: &Operation<'_>, lineage: &Lineage, id: &Id<Member>) -> Result<()> {
+        let is_going = || async { Ok(op.members().get(id).await?.is_none_or(|member| member.is_busy())) };
+        let call = lineage.when_free(op, op.members().call_on(Method::DELETE, id, &[])).done_if(is_going);
+        op.members().delete_and_wait(id, call).await?;
+        self.0.locked().retain(|place| !id.is(&place.id));
+        Ok(())
+    }
+}
+
+/// In the balancer's turn.
+async fn set(op: &Operation<'_>, lineage: &Lineage, id: &Id<Member>, weight: i64) -> Result<Member> {
+    let shows = |member: &Member| member.number("weight") == Some(weight);
+    let call = op.members().update_call(id, json!({ "weight": weight, "admin_state_up": true }));
+    op.members().write(id, lineage.when_free(op, call), shows).await?;
+    op.members().wait_until_active(id, shows).await
+}
+
+/// With it, the balancer reaches a member that is on another subnet than its own.
+async fn subnet(op: &Operation<'_>, server: &ServerState, ip: IpAddr) -> Result<Option<String>> {
+    let first = server.model.interfaces.as_deref_option().and_then(<[_]>::first);
+    let Some(id) = first.and_then(|first| first.port_id.as_ref_option()) else { return Ok(None) };
+    let fixed = op.ports().get_now(id).await?.into_iter().flat_map(|port| port.fixed_ips).find(|at| at.ip_address == ip);
+    Ok(fixed.map(|fixed| fixed.subnet_id.to_string()))
+}

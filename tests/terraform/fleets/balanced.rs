@@ -1,0 +1,128 @@
+//! A fleet behind a load balancer.
+
+use super::*;
+
+const POOL: &str = "load_balancer {; pool_id = steady_lb_monitor.web.pool_id; port = 80; drain_time = \"1s\"; }";
+
+const BALANCER: &str = r#"
+data "steady_network" "it" {
+  name = local.network
+}
+resource "steady_load_balancer" "web" {
+  name       = "${local.prefix}-web"
+  network_id = data.steady_network.it.id
+}
+resource "steady_lb_listener" "web" {
+  load_balancer_id = steady_load_balancer.web.id
+  protocol         = "HTTP"
+  port             = 80
+}
+resource "steady_lb_pool" "web" {
+  listener_id = steady_lb_listener.web.id
+  protocol    = "HTTP"
+}
+resource "steady_lb_monitor" "web" {
+  pool_id = steady_lb_pool.web.id
+  type    = "HTTP"
+}
+"#;
+
+fn balanced<'a>(cloud: &'a Cloud, size: usize, more: &str) -> (Workspace<'a>, String) {
+    let terraform = cloud.terraform();
+    terraform.write("balancer.tf", BALANCER).config(&fleet(size, &format!("{POOL}; {more}"))).apply();
+    let members = format!("/pools/{}/members", terraform.id("steady_lb_pool.web"));
+    (terraform, members)
+}
+
+fn in_pool(cloud: &Cloud, path: &str) -> Vec<Value> {
+    list(&cloud.api.get(Service::LoadBalancer, path)["members"])
+}
+
+#[track_caller]
+fn assert_pool_is_the_fleet(cloud: &Cloud, terraform: &Workspace, path: &str) {
+    let members = in_pool(cloud, path);
+    assert!(members.iter().all(|member| member["weight"] == 1 && member["protocol_port"] == 80), "{members:?}");
+    let ips = BTreeSet::from_iter(members.iter().map(|member| text(&member["address"])));
+    assert_eq!(ips, each(terraform, "private_ip").into_iter().collect());
+}
+
+#[test]
+fn a_successor_that_stays_unhealthy_is_removed_and_gets_no_address() {
+    let cloud = Cloud::stock();
+    let (terraform, path) = balanced(&cloud, 2, PUBLIC);
+    let before = each(&terraform, "id");
+    cloud.set(json!({ "failing_members": ["*"] }));
+    cloud.forget_requests();
+    let new = fleet(2, &format!("{POOL}; {PUBLIC}; user_data = \"new!\"; timeouts {{ update = \"3s\" }}"));
+    terraform.config(&new).apply_fails().says(&["health check", "Last seen: ERROR", "The old server stays"]);
+    assert_whole(&cloud, &terraform, 2);
+    assert_eq!(each(&terraform, "id"), before);
+    assert_pool_is_the_fleet(&cloud, &terraform, &path);
+    assert!(cloud.requests("PUT .*/floatingips/").is_empty());
+}
+
+#[test]
+fn the_pool_follows_a_shrink_a_repair_a_resize_and_the_block_and_keeps_a_strangers_member() {
+    let cloud = Cloud::stock();
+    let (terraform, path) = balanced(&cloud, 3, "");
+    cloud.remove(Kind::Server, &each(&terraform, "id")[0]);
+    let resized = format!("{POOL}; flavor = local.bigger_flavor; rollout {{ max_unavailable = 1 }}");
+    terraform.config(&fleet(2, &resized)).apply();
+    assert_pool_is_the_fleet(&cloud, &terraform, &path);
+
+    cloud.api.post(Service::LoadBalancer, &path, json!({ "member": { "address": "192.0.2.9", "protocol_port": 80 } }));
+    terraform.assert_no_changes();
+    terraform.config(&fleet(2, "flavor = local.bigger_flavor")).apply();
+    assert_eq!(Vec::from_iter(in_pool(&cloud, &path).iter().map(|member| text(&member["address"]))), ["192.0.2.9"]);
+    terraform.assert_no_changes();
+}
+
+#[test]
+fn a_roll_that_is_killed_between_the_pools_changes_goes_on_or_back() {
+    for (method, is_reverted) in [("POST", false), ("PUT", true), ("DELETE", false)] {
+        let cloud = Cloud::stock();
+        let (killed, path) = balanced(&cloud, 2, "");
+        killed.config(&fleet(2, &format!("{POOL}; user_data = \"new!\"")));
+        signal_at(&cloud, &killed, "KILL", json!({ "method": method, "path": "/members", "hang": "after" }));
+        let next = killed.elsewhere();
+        if is_reverted {
+            next.config(&fleet(2, POOL));
+        }
+        next.write("balancer.tf", BALANCER).apply();
+        assert_whole(&cloud, &next, 2);
+        assert_pool_is_the_fleet(&cloud, &next, &path);
+        assert_eq!(cloud.requests(SERVER_CREATES).len(), if is_reverted { 1 } else { 2 });
+    }
+}
+
+mod any_cloud {
+    use super::*;
+
+    #[test]
+    fn ten_members_roll_to_a_new_image_with_ten_always_in_the_pool_and_a_failed_roll_leaves_all_ten() {
+        let cloud = Cloud::any();
+        let (terraform, path) = balanced(&cloud, 10, PUBLIC);
+        let (first, ips) = (ids(&cloud, Kind::Server), each(&terraform, "public_ip"));
+        let serves = |member: &&Value| member["weight"] != 0 && member["operating_status"] == "ONLINE";
+        let look = || (in_pool(&cloud, &path).iter().filter(serves).count(), cloud.made(Kind::Server).len());
+        eventually("all are healthy", || look().0 == 10);
+
+        let image = std::env::var("STEADY_TEST_OTHER_IMAGE").unwrap_or("debian-12".into());
+        let rolled = format!("{POOL}; {PUBLIC}; image = {image:?}");
+        let failing = format!("{rolled}; user_data = \"new!\"; metadata = {{ fail_build = \"no\" }}");
+        let mut second = BTreeSet::new();
+        let seen = watching(look, || {
+            terraform.config(&fleet(10, &rolled)).apply();
+            second = ids(&cloud, Kind::Server);
+            terraform.config(&fleet(10, &failing)).apply_fails().says(&["The roll has stopped"]);
+        });
+        let (serving, servers): (Vec<_>, Vec<_>) = seen.into_iter().unzip();
+        assert_eq!((serving.iter().min(), servers.iter().max()), (Some(&10), Some(&11)));
+        assert!(first.is_disjoint(&second) && second == ids(&cloud, Kind::Server));
+        assert_whole(&cloud, &terraform, 10);
+        assert_eq!(each(&terraform, "public_ip"), ips);
+        assert_pool_is_the_fleet(&cloud, &terraform, &path);
+        terraform.destroy();
+        cloud.assert_nothing_is_left();
+    }
+}
