@@ -29,6 +29,7 @@ use crate::Locked;
 pub struct Gateway {
     url: String,
     latency: Duration,
+    row_time: Duration,
     limit: Mutex<Option<RateLimit>>,
     world: Mutex<World>,
 }
@@ -39,6 +40,7 @@ impl Gateway {
         Ok(Self {
             url: url.into(),
             latency: Duration::from_millis(options.latency_ms),
+            row_time: Duration::from_millis(options.row_ms.into()),
             limit: Mutex::new(limit.transpose()?),
             world: Mutex::new(World::new(url, options)?),
         })
@@ -66,6 +68,11 @@ impl Gateway {
             Some(reply) => Outcome::Send(reply, None),
             None => self.play(request, effect, line).await,
         };
+        if let Outcome::Send(Reply { body: Content::Json(body), .. }, _) = &outcome
+            && !self.row_time.is_zero()
+        {
+            sleep(self.row_time * rows_in(body)).await;
+        }
         self.finish(outcome, request, line)
     }
 
@@ -136,6 +143,13 @@ impl Gateway {
         }
         Outcome::Send(reply.with("x-openstack-request-id", &request.id), damage)
     }
+}
+
+/// A listing has its rows in a list at the top of its body, as no single object has.
+fn rows_in(body: &serde_json::Value) -> u32 {
+    let lists =
+        body.as_object().filter(|fields| !fields.contains_key("id")).into_iter().flat_map(|fields| fields.values());
+    lists.filter_map(|list| list.as_array()?.len().try_into().ok()).max().unwrap_or(0)
 }
 
 enum Outcome {

@@ -20,6 +20,10 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub latency_ms: u64,
 
+    /// Milliseconds to add to a listing for each of its rows
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub row_ms: u32,
+
     /// Requests a second to publish and enforce
     #[arg(long, value_name = "N")]
     pub rate_limit: Option<u32>,
@@ -48,6 +52,7 @@ impl Default for Options {
             listen: ANY_LOOPBACK_PORT,
             build_seconds: BUILD_SECONDS,
             latency_ms: 0,
+            row_ms: 0,
             rate_limit: None,
             platform: Platform::default(),
             faults: None,

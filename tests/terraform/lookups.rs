@@ -371,7 +371,8 @@ mod any_cloud {
             for (name, value) in known.filter(|(name, value)| {
                 !value.is_null()
                     && !UNREADABLE.contains(&name.as_str())
-                    && !["user_data_sha1", "rule", "access_rule", "secret", "load_balancer", "file"].contains(&name.as_str())
+                    && !["user_data_sha1", "rule", "access_rule", "secret", "load_balancer", "file"]
+                        .contains(&name.as_str())
             }) {
                 assert_eq!(found[name], *value, "`{name}` of {kind}, found by {filters}");
             }

@@ -145,7 +145,11 @@ impl engine::Resource<Context> for Fleet {
         let mut outcome = members::check_place::<ServerResource>(&op, &mut planned).await;
         let spec = Spec::new(id, &planned);
         if outcome.is_ok() {
-            outcome = create::create(&Work { op: &op, spec: &spec, is_saved: false, pools: roster.pools.clone() }, &mut roster).await;
+            outcome = create::create(
+                &Work { op: &op, spec: &spec, is_saved: false, pools: roster.pools.clone() },
+                &mut roster,
+            )
+            .await;
         }
         roster.tidy(spec.size());
         let is_kept = outcome.is_ok() || roster.servers().next().is_some();
@@ -177,7 +181,12 @@ impl engine::Resource<Context> for Fleet {
         let mut outcome = members::check_place::<ServerResource>(&op, &mut before).await;
         if outcome.is_ok() {
             let members = spec.own.members.as_deref_option().unwrap_or_default();
-            outcome = update::update(&Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() }, members, &mut roster).await;
+            outcome = update::update(
+                &Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() },
+                members,
+                &mut roster,
+            )
+            .await;
         }
         // After a failure the arguments stay as they were, so that the next plan shows the change again.
         before.set("timeouts", planned.get("timeouts").clone());
@@ -199,7 +208,11 @@ impl engine::Resource<Context> for Fleet {
         let (spec, mut outcome) =
             (Spec::new(id, &prior), members::check_place::<ServerResource>(&op, &mut prior.clone()).await);
         if outcome.is_ok() {
-            outcome = update::delete(&Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() }, &mut roster).await;
+            outcome = update::delete(
+                &Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() },
+                &mut roster,
+            )
+            .await;
         }
         roster.tidy(spec.size());
         let left = if outcome.is_ok() { Dynamic::Null } else { save(&spec, &roster) };

@@ -7,7 +7,13 @@ use crate::{
     },
     lifecycle::{State, duration},
     openstack::{Id, octavia::Pool},
-    resources::{server::ServerModel, shared::{octavia::arguments::{port_number, uuid}, text::printable_name}},
+    resources::{
+        server::ServerModel,
+        shared::{
+            octavia::arguments::{port_number, uuid},
+            text::printable_name,
+        },
+    },
 };
 
 pub type FleetState = State<FleetModel>;

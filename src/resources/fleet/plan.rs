@@ -45,8 +45,9 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
     {
         members::note_fate(op, server, if index < size { Fate::Changes } else { Fate::Goes });
     }
-    let outlooks =
-        members::for_each(Vec::from_iter(0..size), |index| outlook(op, spec, index, slot(index), &roster.pools, occasion.takes_quota));
+    let outlooks = members::for_each(Vec::from_iter(0..size), |index| {
+        outlook(op, spec, index, slot(index), &roster.pools, occasion.takes_quota)
+    });
     let outlooks = outlooks.await?;
 
     let (mut checks, mut zones) = (Vec::new(), BTreeSet::new());
@@ -75,7 +76,9 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
     if !occasion.has_new_arguments {
         warn_of_drift(op, spec, &outlooks);
     }
-    let has_work = roster.slots.len() != size || !roster.pools.stale(spec, roster.servers()).is_empty() || outlooks.iter().any(|each| each.remedy != Some(Remedy::None));
+    let has_work = roster.slots.len() != size
+        || !roster.pools.stale(spec, roster.servers()).is_empty()
+        || outlooks.iter().any(|each| each.remedy != Some(Remedy::None));
     Ok(Planned { members: outlooks.into_iter().map(|each| each.member).collect(), has_work })
 }
 
@@ -90,7 +93,14 @@ pub async fn successor(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: 
     Ok(planned)
 }
 
-async fn outlook(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: &Slot, pools: &Pools, takes_quota: bool) -> Result<Outlook> {
+async fn outlook(
+    op: &Operation<'_>,
+    spec: &Spec<'_>,
+    index: usize,
+    slot: &Slot,
+    pools: &Pools,
+    takes_quota: bool,
+) -> Result<Outlook> {
     let serving = slot.servers.first().filter(|first| is_built(first));
     let Some(serving) = serving else {
         if takes_quota && slot.servers.iter().all(|server| server.record.id.is_null()) {

@@ -96,7 +96,8 @@ impl Pools {
     }
 
     pub fn has(&self, spec: &Spec<'_>, server: &ServerState) -> bool {
-        let is_in = |block| target(block, ip_of(server)).and_then(|target| self.at(&target)).is_some_and(|at| at.is_open);
+        let is_in =
+            |block| target(block, ip_of(server)).and_then(|target| self.at(&target)).is_some_and(|at| at.is_open);
         !spec.own.load_balancer.is_unknown() && spec.balancing().iter().all(is_in)
     }
 
@@ -135,7 +136,8 @@ impl Pools {
             if self.at(&target).is_some_and(|place| place.is_open) {
                 continue;
             }
-            let lineage = Lineage::in_pool(op, &block.pool_id).await.map_err(|error| Error { attribute: None, ..error })?;
+            let lineage =
+                Lineage::in_pool(op, &block.pool_id).await.map_err(|error| Error { attribute: None, ..error })?;
             let key = Membership::key(spec.id.key_stem(index, "", op.now()));
             let stamp = Stamp { key, part: None, owner: op.owner().map(Into::into) };
             let subnet = subnet(op, server, target.1).await?;
@@ -273,6 +275,7 @@ async fn set(op: &Operation<'_>, lineage: &Lineage, id: &Id<Member>, weight: i64
 async fn subnet(op: &Operation<'_>, server: &ServerState, ip: IpAddr) -> Result<Option<String>> {
     let first = server.model.interfaces.as_deref_option().and_then(<[_]>::first);
     let Some(id) = first.and_then(|first| first.port_id.as_ref_option()) else { return Ok(None) };
-    let fixed = op.ports().get_now(id).await?.into_iter().flat_map(|port| port.fixed_ips).find(|at| at.ip_address == ip);
+    let fixed =
+        op.ports().get_now(id).await?.into_iter().flat_map(|port| port.fixed_ips).find(|at| at.ip_address == ip);
     Ok(fixed.map(|fixed| fixed.subnet_id.to_string()))
 }

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{model::{MOST_MEMBERS, Member}, pools::Pools};
+use super::{
+    model::{MOST_MEMBERS, Member},
+    pools::Pools,
+};
 use crate::{
     engine::{Dynamic, Model, Value},
     error::{Error, Result},
@@ -191,6 +194,8 @@ mod tests {
     fn write_only_user_data_is_not_saved() {
         let mut server = ServerState::default();
         server.model.user_data_wo = "secret".to_owned().into();
-        assert!(!Roster { slots: vec![Slot { servers: vec![server] }], ..Roster::default() }.write().contains("secret"));
+        assert!(
+            !Roster { slots: vec![Slot { servers: vec![server] }], ..Roster::default() }.write().contains("secret")
+        );
     }
 }

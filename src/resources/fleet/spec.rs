@@ -47,7 +47,12 @@ impl<'a> Spec<'a> {
         }
         let is_whole = |block: &&Balancing| block.pool_id.is_value() && block.port.is_value();
         for (place, block) in self.balancing().iter().enumerate().filter(|(_, block)| is_whole(block)) {
-            if self.balancing().iter().take(place).any(|other| (&other.pool_id, other.port) == (&block.pool_id, block.port)) {
+            if self
+                .balancing()
+                .iter()
+                .take(place)
+                .any(|other| (&other.pool_id, other.port) == (&block.pool_id, block.port))
+            {
                 return Err(Error::invalid("This pool and port are in two `load_balancer` blocks.").at("load_balancer"));
             }
         }
