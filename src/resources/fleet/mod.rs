@@ -28,7 +28,7 @@ use crate::{
 use key::FleetId;
 use model::{FleetModel, FleetState};
 use roster::Roster;
-use saving::{open, save};
+use saving::{open, save, save_as_planned};
 use spec::Spec;
 use work::Work;
 
@@ -192,8 +192,9 @@ impl engine::Resource<Context> for Fleet {
         before.set("timeouts", planned.get("timeouts").clone());
         let reached = if outcome.is_ok() { spec } else { Spec::new(id, &before) };
         roster.tidy(reached.size());
+        let saved = if outcome.is_ok() { save_as_planned(&reached, &roster) } else { save(&reached, &roster) };
         members::conclude(&op, outcome, &doing("updating", &prior), diagnostics);
-        save(&reached, &roster)
+        saved
     }
 
     async fn delete(

@@ -27,3 +27,14 @@ pub fn save(spec: &Spec<'_>, roster: &Roster) -> Dynamic {
     object.set("records", Dynamic::Text(roster.write()));
     object
 }
+
+/// After an update that has succeeded. What it found of a killed run beside a member that it was not to touch shows at
+/// the next refresh, since Terraform holds an apply to its plan.
+pub fn save_as_planned(spec: &Spec<'_>, roster: &Roster) -> Dynamic {
+    let mut object = save(spec, roster);
+    let reached = Vec::<Member>::read(object.get("members")).unwrap_or_default().into_iter();
+    let pairs = reached.zip(spec.own.members.iter().flatten());
+    let members = pairs.map(|(reached, planned)| if planned.status.is_unknown() { reached } else { planned.clone() });
+    object.set("members", Vec::from_iter(members).write());
+    object
+}

@@ -51,11 +51,11 @@ impl<'a> Work<'a> {
     /// Builds the member of a slot that has no server to keep. A build that fails is tried once more.
     pub async fn rebuild(&self, index: usize, slot: &mut Slot) -> Result<()> {
         self.vacate(slot).await?;
-        let mut built = self.build(index, slot).await;
+        let (place, mut built) = (slot.servers.len(), self.build(index, slot).await);
         if built.as_ref().is_err_and(|error| error.kind == ErrorKind::Failed) {
             // A volume may be what has failed, and a new one holds nothing.
-            if slot.servers.last().is_some_and(|failed| failed.record.id.is_null()) {
-                self.retire_from(slot.servers.len() - 1, slot).await?;
+            if slot.servers.get(place).is_some_and(|failed| failed.record.id.is_null()) {
+                self.retire_from(place, slot).await?;
             }
             self.vacate(slot).await?;
             built = self.build(index, slot).await;
