@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use steady::commands::{check, docs, install, orphans, sandbox};
+use steady::commands::{check, docs, install, migrate, orphans, sandbox};
 
 /// A Terraform and OpenTofu provider for OpenStack. Terraform starts it by itself; these commands are for people.
 #[derive(Parser)]
@@ -17,6 +17,8 @@ enum Command {
     Check(check::Args),
     /// Lists what Steady made that no given state holds; exits 0 for none, 2 for some, 1 on an error
     Orphans(orphans::Args),
+    /// Rewrites a configuration from terraform-provider-openstack; exits 0 if all moves, 2 if some stays, 1 on an error
+    Migrate(migrate::Args),
     /// Writes the reference pages from the schema
     Docs(docs::Args),
 }
@@ -46,6 +48,7 @@ async fn run() -> anyhow::Result<ExitCode> {
         Command::Sandbox(args) => sandbox::run(args).await?,
         Command::Check(args) => return check::run(args).await,
         Command::Orphans(args) => return orphans::run(args).await,
+        Command::Migrate(args) => return migrate::run(args),
         Command::Docs(args) => docs::run(args)?,
     }
     Ok(ExitCode::SUCCESS)

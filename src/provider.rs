@@ -71,14 +71,20 @@ model! {
         password: String = optional().sensitive(),
         /// The domain of `username`.
         user_domain_name: String = optional(),
+        /// The id of that domain.
+        user_domain_id: String = optional(),
         /// The name of the project to work in.
         project_name: String = optional(),
         /// The id of the project to work in.
         project_id: String = optional(),
         /// The domain of `project_name`.
         project_domain_name: String = optional(),
+        /// The id of that domain.
+        project_domain_id: String = optional(),
         /// The id of an application credential.
         application_credential_id: String = optional(),
+        /// Its name instead, together with the user who owns it.
+        application_credential_name: String = optional(),
         /// The secret of that application credential.
         application_credential_secret: String = optional().sensitive(),
         /// A Keystone token to sign in with.
@@ -137,6 +143,9 @@ impl Block {
             project_domain_name: self.project_domain_name.as_option(),
             application_credential_id: self.application_credential_id.as_option(),
             application_credential_secret: self.application_credential_secret.as_option(),
+            user_domain_id: self.user_domain_id.as_option(),
+            project_domain_id: self.project_domain_id.as_option(),
+            application_credential_name: self.application_credential_name.as_option(),
             token: self.token.as_option(),
             auth_type: self.auth_type.as_option(),
             identity_provider: self.identity_provider.as_option(),

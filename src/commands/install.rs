@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-const SOURCE: &str = "terraform.local/steady/steady";
+pub(super) const SOURCE: &str = "terraform.local/steady/steady";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]

@@ -13,6 +13,7 @@ pub struct Plan {
     replacing: BTreeSet<&'static str>,
     replacement_veto: Option<&'static str>,
     replaced_id: Option<String>,
+    keeps_prior: bool,
 }
 
 #[derive(Default)]
@@ -20,6 +21,7 @@ pub struct Planned {
     pub state: Dynamic,
     pub replacing: Vec<AttributePath>,
     pub private: Private,
+    pub keeps_prior: bool,
 }
 
 /// A typed view of a plan, for a resource's own hook.
@@ -37,6 +39,8 @@ pub struct Change<M> {
     /// In the create half of a replacement, the `id` of the resource that goes. Terraform does not pass it on for a
     /// tainted resource, nor when it plans again during the apply.
     pub replaced_id: Option<String>,
+    /// Set if the configuration means the prior state, in other words. The plan is then that state, and no update.
+    pub keeps_prior: bool,
 }
 
 impl<M: Clone> Change<M> {
@@ -51,6 +55,7 @@ impl<M: Clone> Change<M> {
             replacement_veto: None,
             replacement_warning: None,
             replaced_id: None,
+            keeps_prior: false,
         }
     }
 }
@@ -78,7 +83,7 @@ impl Plan {
         }
         let forcing = changed.iter().filter(|attribute| attribute.forces_replacement && !prior.is_null());
         let replacing = forcing.map(|attribute| attribute.name).collect();
-        Self { prior, config, planned, replacing, replacement_veto: None, replaced_id }
+        Self { prior, config, planned, replacing, replacement_veto: None, replaced_id, keeps_prior: false }
     }
 
     /// Null for a create.
@@ -99,6 +104,7 @@ impl Plan {
             replacement_veto: self.replacement_veto,
             replacement_warning: None,
             replaced_id: self.replaced_id.clone(),
+            keeps_prior: false,
         }
     }
 
@@ -111,6 +117,9 @@ impl Plan {
             }
         }
         (self.replacing, self.replacement_veto) = (change.replacing, change.replacement_veto);
+        if change.keeps_prior {
+            (self.planned, self.keeps_prior) = (self.prior.clone(), true);
+        }
     }
 
     /// `saved` is the prior state as Terraform has it, without what `private` carries.
@@ -136,11 +145,14 @@ impl Plan {
             state: self.planned,
             replacing: self.replacing.into_iter().map(AttributePath::new).collect(),
             private,
+            keeps_prior: self.keeps_prior,
         }
     }
 
     pub(super) fn check(&self, schema: &Schema, diagnostics: &mut Diagnostics) {
-        schema.check_plan(&self.prior, &self.config, &self.planned, diagnostics);
+        if !self.keeps_prior {
+            schema.check_plan(&self.prior, &self.config, &self.planned, diagnostics);
+        }
     }
 }
 

@@ -164,6 +164,11 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
             op.run
                 .note_refresh(key, refreshed.as_ref().filter(|refreshed| **refreshed != prior).map(|_| prior.clone()));
         }
+        // The first read after a move may give the resource another id.
+        let new_key = state.record.id.as_deref_option().map(R::key_in_run).filter(|own| Some(own) != key.as_ref());
+        if let Some(new_key) = new_key.filter(|_| state.ledger.moved_from.is_some()) {
+            op.run.note_refresh(&new_key, Some(prior.clone()));
+        }
         Self::conclude(&op, outcome, "reading", &prior, diagnostics);
         refreshed.unwrap_or(prior)
     }

@@ -58,7 +58,7 @@ pub(super) async fn plan<R: Migration>(
     let is_configured = until_unconfigured(R::plan(op, change).await)?;
     change.replacing.retain(|name| !is_same_uuid(prior.get(name), config.get(name)));
     call_off_maybes::<R>(op, config, &prior, change).await;
-    migration::guard::<R>(change)?;
+    migration::guard::<R>(op, change)?;
     if let Some(cost) = change.replacement_warning.take().filter(|_| !change.replacing.is_empty()) {
         op.warn("This replacement loses data", cost);
     }

@@ -10,7 +10,7 @@ use super::{
     data_source::{OfResource, plural, single},
     list::list,
     managed::Managed,
-    migration::Migration,
+    migration::{Migration, table::Table},
     operation::{Context, Operation},
     resource::{Recognition, Resource},
     state::State,
@@ -28,6 +28,7 @@ pub struct Registered {
     pub resource: Described<dyn engine::Resource<Context>>,
     pub data_sources: Vec<(&'static str, Described<dyn DataSource<Context>>)>,
     pub list: Described<dyn List<Context>>,
+    pub migration: Table,
     /// Lists the project's objects of this kind that have a stamp.
     pub stamped: for<'a> fn(&'a Operation<'a>) -> BoxFuture<'a, Result<Vec<Stamped>>>,
     /// What saved state of some format holds.
@@ -73,6 +74,7 @@ impl Registered {
             },
             data_sources,
             list: list::<R>(),
+            migration: R::TABLE,
             stamped: |op| Box::pin(stamped::<R>(op)),
             holds: holds::<R>,
             companions: R::companions(&mut R::Model::default())

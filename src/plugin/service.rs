@@ -171,10 +171,10 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let (prior, private) = (decode(request.prior_state)?, Private::from_bytes(&request.prior_private));
         let written = codec::read(request.config.as_ref().map(|config| config.msgpack.as_slice()).unwrap_or_default())?;
         let plan = self.engine.plan(name, &prior, private, decode(request.config)?, has_write_only, &mut found);
-        let Planned { state, replacing, private } = plan.await.unwrap_or_default();
+        let Planned { state, replacing, private, keeps_prior } = plan.await.unwrap_or_default();
         let is_retyped = self.schema(name).is_some_and(|schema| nested::is_retyped(schema, &prior, &written, &state));
         Ok(Response::new(plan_resource_change::Response {
-            legacy_type_system: is_retyped,
+            legacy_type_system: is_retyped || keeps_prior,
             planned_identity: self.identity(name, Some(&state))?,
             planned_state: self.state(name, Some(state))?,
             planned_private: private.to_bytes(),

@@ -20,7 +20,7 @@ const ALIASES: [(&str, &str); 6] = [
 
 /// Each key that the provider block can set, with its argument and that argument's value.
 type Field = (&'static str, &'static str, fn(&Arguments) -> Option<String>);
-const FIELDS: [Field; 27] = [
+const FIELDS: [Field; 30] = [
     ("region_name", "region", |block| block.region.clone()),
     ("interface", "interface", |block| block.interface.clone()),
     ("auth_url", "auth_url", |block| block.auth_url.clone()),
@@ -35,6 +35,9 @@ const FIELDS: [Field; 27] = [
     ("application_credential_secret", "application_credential_secret", |block| {
         block.application_credential_secret.clone()
     }),
+    ("user_domain_id", "user_domain_id", |block| block.user_domain_id.clone()),
+    ("project_domain_id", "project_domain_id", |block| block.project_domain_id.clone()),
+    ("application_credential_name", "application_credential_name", |block| block.application_credential_name.clone()),
     ("token", "token", |block| block.token.clone()),
     ("auth_type", "auth_type", |block| block.auth_type.clone()),
     ("identity_provider", "identity_provider", |block| block.identity_provider.clone()),

@@ -213,14 +213,14 @@ const FILTERS: [(&str, &[&str]); 29] = [
     ),
     ("steady_server", &["name", "tags"]),
     ("steady_server_group", &["name"]),
-    ("steady_subnet", &["name", "tags", "network_id; cidr"]),
+    ("steady_subnet", &["name", "tags", "network_id; cidr", "network_id; ip_version"]),
     ("steady_volume", &["name"]),
     ("steady_volume_attachment", &["server_id", "volume_id"]),
     ("steady_volume_snapshot", &["name", "volume_id", "metadata"]),
 ];
 
 /// Each contradicts the resource, so it must find nothing beside a filter that matches.
-const MISMATCHES: [(&str, &str); 17] = [
+const MISMATCHES: [(&str, &str); 21] = [
     ("steady_address", "ip; unattached = false"),
     ("steady_dns_record_set", "name; type = \"A\""),
     ("steady_dns_record_set", "zone_id; type = \"A\""),
@@ -237,6 +237,10 @@ const MISMATCHES: [(&str, &str); 17] = [
     ("steady_security_group_rule", "security_group_id; protocol = \"udp\""),
     ("steady_security_group_rule", "security_group_id; port_range_min = 8001"),
     ("steady_server", "name; tags = [local.prefix, \"other\"]"),
+    ("steady_subnet", "network_id; ip_version = 6"),
+    ("steady_port", "network_id; device_id = \"other\""),
+    ("steady_port", "network_id; device_owner = \"other\""),
+    ("steady_port", "network_id; fixed_ip = \"192.0.2.1\""),
     ("steady_subnet", "network_id; cidr = \"10.41.0.0/24\""),
 ];
 

@@ -1,4 +1,4 @@
-# The web cluster under terraform-provider-openstack. ../after is the same cluster under Steady.
+# A web cluster. `migrate` turns the folder `before` into `after`.
 
 terraform {
   required_providers {

@@ -6,6 +6,7 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use anyhow::Context;
 
+use super::migrate::guide;
 use crate::{
     engine::{Described, Provider, Schema},
     provider::Steady,
@@ -45,6 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
+    guide::refresh(&args.dir.join("guides/migrating.md"))?;
     println!("Wrote the reference pages to {}", args.dir.display());
     Ok(())
 }

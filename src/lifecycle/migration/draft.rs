@@ -1,8 +1,10 @@
 //! The arguments of one block, on their way from the old names to Steady's.
 
+use std::collections::BTreeMap;
+
 use super::{
     expression::{Expr, Form},
-    table::{Fate, Reads, Row, Table, Unset, find, named},
+    row::{Fate, Reads, Row, Unset, find, named},
 };
 use crate::engine::{Attribute, Dynamic, Presence, Type};
 
@@ -42,7 +44,7 @@ pub struct Setting {
 
 pub enum Content {
     Value(Expr),
-    /// For each old block, in order.
+    /// For each old block, in order. One that has none goes.
     Blocks(Vec<Vec<Setting>>),
 }
 
@@ -123,17 +125,7 @@ pub fn collect<'a>(blocks: impl IntoIterator<Item = &'a Nested>, element: impl F
     Expr::concat(lists)
 }
 
-impl<'a> Draft<'a> {
-    pub fn of(table: &Table, schema: &[Attribute], given: &'a Given, version: Option<(u32, u32)>) -> Outcome<Self> {
-        given.check(table.rows, "")?;
-        let mut draft = Self { given, version, settings: settings(table.rows, schema, given)?, reads: table.reads() };
-        if schema.iter().any(|each| each.name == "region") && find(table.rows, "region").is_none() {
-            draft.set("region", "region", given.text("region"));
-        }
-        (table.rewrite)(&mut draft)?;
-        Ok(draft)
-    }
-
+impl Draft<'_> {
     /// A null is left out.
     pub fn set(&mut self, from: &'static str, name: &'static str, value: Expr) {
         self.settings.retain(|setting| setting.name != name);
@@ -160,7 +152,7 @@ fn values(settings: &[Setting]) -> impl Iterator<Item = (&'static str, Expr)> {
     })
 }
 
-fn settings(rows: &'static [Row], schema: &[Attribute], given: &Given) -> Outcome<Vec<Setting>> {
+pub(super) fn settings(rows: &'static [Row], schema: &[Attribute], given: &Given) -> Outcome<Vec<Setting>> {
     let mut found: Vec<Setting> = Vec::new();
     for (from, row) in named(rows) {
         if let Fate::Merged(rows) = row.fate {
@@ -199,8 +191,18 @@ fn settings(rows: &'static [Row], schema: &[Attribute], given: &Given) -> Outcom
 
 fn blocks(from: &'static str, rows: &'static [Row], attribute: &Attribute, given: &Given) -> Outcome<Content> {
     let schema = attribute.kind.nested().unwrap_or_default();
-    let each = given.blocks(from).map(|block| settings(rows, schema, &block.given)).collect::<Outcome<Vec<_>>>()?;
+    let mut each = given.blocks(from).map(|block| settings(rows, schema, &block.given)).collect::<Outcome<Vec<_>>>()?;
     if attribute.block {
+        // They were a set, in which a second block with the same values was no second element.
+        let mut seen = Vec::new();
+        for (block, settings) in given.blocks(from).zip(&mut each) {
+            let own = BTreeMap::from_iter(values(settings).map(|(name, value)| (name, value.text)));
+            let is_plain = matches!(&block.repeat, Repeat::If(condition) if condition.flag() == Some(true));
+            if is_plain && seen.contains(&own) {
+                settings.clear();
+            }
+            seen.extend(is_plain.then_some(own));
+        }
         return Ok(Content::Blocks(each));
     }
     let object = |given: &Given| Expr::object(values(&settings(rows, schema, given).unwrap_or_default()));

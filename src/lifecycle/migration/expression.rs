@@ -25,6 +25,8 @@ pub enum Form {
     Choice(Box<[Expr; 3]>),
     /// One element for each of this collection.
     Each(Box<Expr>),
+    /// A condition, with its opposite.
+    Test(Box<Expr>),
     /// Neither empty nor zero.
     Filled,
     /// A text with a character that Base64 lacks.
@@ -53,6 +55,12 @@ impl Expr {
 
     fn operation(text: String) -> Self {
         Self { text, is_term: false, form: Form::Opaque }
+    }
+
+    /// `left == right`.
+    fn comparison(left: &str, right: &str) -> Self {
+        let opposite = Box::new(Self::operation(format!("{left} != {right}")));
+        Self { form: Form::Test(opposite), ..Self::operation(format!("{left} == {right}")) }
     }
 
     pub fn null() -> Self {
@@ -157,9 +165,11 @@ impl Expr {
     }
 
     pub fn not(&self) -> Self {
-        match self.flag() {
-            Some(flag) => (!flag).into(),
-            None => Self::term(format!("!{}", self.operand()), Form::Opaque),
+        let form = Form::Test(Box::new(self.clone()));
+        match (self.flag(), &self.form) {
+            (Some(flag), _) => (!flag).into(),
+            (None, Form::Test(opposite)) => Self { form, ..(**opposite).clone() },
+            (None, _) => Self::term(format!("!{}", self.operand()), form),
         }
     }
 
@@ -173,6 +183,17 @@ impl Expr {
 
     /// `yes` if this condition holds, else `no`.
     pub fn choose(&self, yes: Self, no: Self) -> Self {
+        if let Form::Test(opposite) = &self.form
+            && self.text == format!("!{}", opposite.operand())
+        {
+            return opposite.choose(no, yes);
+        }
+        // A branch need not ask again.
+        let given = |branch: Self, side: usize| match &branch.form {
+            Form::Choice(parts) if parts[0].text == self.text => parts[side].clone(),
+            _ => branch,
+        };
+        let (yes, no) = (given(yes, 1), given(no, 2));
         match (self.flag(), yes.constant(), no.constant()) {
             (Some(true), ..) => yes,
             (Some(false), ..) => no,
@@ -202,14 +223,14 @@ impl Expr {
     pub fn equals(&self, word: &str) -> Self {
         self.map(&|each| match each.constant() {
             Some(value) => (value.as_text() == Some(word)).into(),
-            None => Self::operation(format!("{} == {word:?}", each.operand())),
+            None => Self::comparison(&each.operand(), &format!("{word:?}")),
         })
     }
 
     /// Whether it is null.
-    pub fn is_missing(&self) -> Self {
+    fn is_missing(&self) -> Self {
         self.map(&|each| match &each.form {
-            Form::Opaque => Self::operation(format!("{} == null", each.operand())),
+            Form::Opaque => Self::comparison(&each.operand(), "null"),
             _ => each.is_null().into(),
         })
     }
@@ -217,7 +238,7 @@ impl Expr {
     pub fn is_zero_or_null(&self) -> Self {
         self.map(&|each| match each.constant() {
             Some(value) => (value.as_number().unwrap_or(0.0) == 0.0).into(),
-            None => Self::operation(format!("coalesce(tonumber({}), 0) == 0", each.text)),
+            None => Self::comparison(&format!("coalesce(tonumber({}), 0)", each.text), "0"),
         })
     }
 
@@ -230,12 +251,21 @@ impl Expr {
         })
     }
 
-    /// Null where `test`, given the text of the value, writes a condition that holds.
-    pub fn unless(&self, test: impl Fn(&str) -> String) -> Self {
+    /// Null where the condition holds that `test` makes of the value.
+    pub fn unless(&self, test: impl Fn(&Self) -> Self) -> Self {
         if is_short(&self.text) {
-            return Self::operation(test(&self.operand())).choose(Self::null(), self.clone());
+            return test(self).choose(Self::null(), self.clone());
         }
-        Self::term(format!("one([for value in [{}] : value if !({})])", self.text, test("value")), Form::Opaque)
+        let is_kept = test(&Self::term("value", Form::Opaque)).not();
+        Self::term(format!("one([for value in [{}] : value if {}])", self.text, is_kept.text), Form::Opaque)
+    }
+
+    /// Whether it is null or `""`.
+    pub fn is_blank(&self) -> Self {
+        match self.unless_blank() {
+            kept if kept.outcomes().iter().all(|each| !matches!(each.form, Form::Opaque)) => kept.is_missing(),
+            _ => Self::comparison(&format!("length(compact([{}]))", self.text), "0"),
+        }
     }
 
     pub fn unless_blank(&self) -> Self {
@@ -245,7 +275,9 @@ impl Expr {
             Form::Choice(_) if self.outcomes().iter().all(|each| !each.may_be_blank() || each.is_unset()) => {
                 self.map(&Self::unless_blank)
             }
-            _ if self.is_term && self.text.len() <= SHORT / 2 => self.unless(|value| format!("{value} == \"\"")),
+            _ if self.is_term && self.text.len() <= SHORT / 2 => {
+                self.unless(|value| Self::comparison(&value.text, "\"\""))
+            }
             _ => Self::term(format!("one(compact([{}]))", self.text), Form::Opaque),
         }
     }
@@ -265,16 +297,16 @@ impl Expr {
     }
 
     pub fn unless_zero(&self) -> Self {
-        self.unless_number(|number| number == 0.0, |value| format!("tonumber({value}) == 0"))
+        self.unless_number(|number| number == 0.0, "0")
     }
 
     pub fn unless_negative(&self) -> Self {
-        self.unless_number(|number| number < 0.0, |value| format!("tonumber({value}) == -1"))
+        self.unless_number(|number| number < 0.0, "-1")
     }
 
-    fn unless_number(&self, is_unset: fn(f64) -> bool, test: fn(&str) -> String) -> Self {
+    fn unless_number(&self, is_unset: fn(f64) -> bool, unset: &str) -> Self {
         if self.outcomes().iter().any(|each| each.constant().is_none()) {
-            return self.unless(test);
+            return self.unless(|value| Self::comparison(&format!("tonumber({})", value.text), unset));
         }
         self.map(&|each| if each.value().as_number().is_some_and(is_unset) { Self::null() } else { each.clone() })
     }
@@ -283,9 +315,11 @@ impl Expr {
         self.map(&|each| match &each.form {
             _ if each.is_unset() => Self::null(),
             Form::Each(of) if is_short(&of.text) => {
-                Self::operation(format!("length({}) == 0", of.text)).choose(Self::null(), each.clone())
+                Self::comparison(&format!("length({})", of.text), "0").choose(Self::null(), each.clone())
             }
-            Form::Opaque | Form::Each(_) => each.unless(|value| format!("try(length({value}), 0) == 0")),
+            Form::Opaque | Form::Each(_) => {
+                each.unless(|value| Self::comparison(&format!("try(length({}), 0)", value.text), "0"))
+            }
             _ => each.clone(),
         })
     }

@@ -1,18 +1,22 @@
 //! Taking an object over from terraform-provider-openstack, through a `moved` block.
 //!
 //! The move itself has no network. It keeps the id and what only the old state knows, and the read that follows
-//! fills in the rest as for an import. Until the first apply, the ledger's note of the move keeps the plan from doing harm.
+//! fills in the rest as for an import. The plan of the move may do no harm. If the configuration only spells things
+//! otherwise than the state, it plans no change at all, since Terraform would put off every data source that depends
+//! on an update. So the ledger's note of the move lasts until the first real change.
 
 pub mod draft;
 pub mod expression;
+mod row;
 pub mod table;
 
 use super::{
+    operation::Operation,
     resource::Resource,
     state::{Record, State},
 };
 use crate::{
-    engine::{Change, Dynamic, Model},
+    engine::{Change, Dynamic, Field, Model, Presence},
     error::{Error, Result},
 };
 use table::{Fate, Row, Table, named};
@@ -21,6 +25,8 @@ pub trait Migration: Resource {
     const TABLE: Table;
     /// Arguments whose default would cut traffic or switch power, if the new configuration left them out.
     const MUST_BE_EXPLICIT: &'static [&'static str] = &[];
+    /// Lists whose order means nothing to the cloud.
+    const UNORDERED: &'static [&'static str] = &[];
 
     /// The settings that Steady has no argument for, beside the table's `refused` rows.
     fn inexpressible(_saved: &Dynamic) -> Vec<String> {
@@ -29,6 +35,11 @@ pub trait Migration: Resource {
 
     /// What the cloud cannot tell, beside the table's `carried` rows.
     fn carry_over(_saved: &Dynamic, _state: &mut State<Self::Model>) {}
+
+    /// Whether the planned value of this attribute differs from the prior one only in its spelling.
+    fn is_respelled(_name: &str, _prior: &Self::Model, _change: &Change<State<Self::Model>>) -> bool {
+        false
+    }
 
     /// Amends or refuses a plan that follows the move.
     fn guard(_prior: &Self::Model, _change: &mut Change<State<Self::Model>>) -> Result<()> {
@@ -54,6 +65,7 @@ pub(super) fn take_over<R: Migration>(source_type: &str, saved: &Dynamic) -> Res
     let record = Record {
         id: id.to_owned().into(),
         region: text(saved, "region").map(str::to_owned).into(),
+        timeouts: Field::read_value(saved.get("timeouts")),
         ..Record::default()
     };
     let mut state = State { record, model: Model::from_object(&carried(R::TABLE.rows, saved)), ..State::default() };
@@ -100,10 +112,48 @@ pub(super) fn require_read<M: Clone>(change: &Change<State<M>>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn guard<R: Migration>(change: &mut Change<State<R::Model>>) -> Result<()> {
+pub(super) fn guard<R: Migration>(op: &Operation<'_>, change: &mut Change<State<R::Model>>) -> Result<()> {
     let Some(prior) = moved(change) else { return Ok(()) };
+    let key = R::key_in_run(prior.record.id.as_deref_option().unwrap_or_default());
+    let is_first_read = op.run.before_drift(&key).is_some_and(|before| before.get("project_id").is_null());
+    match refuse_harm::<R>(&prior, change) {
+        Err(harm) if is_first_read => return Err(harm),
+        // A refresh saves a move just as an apply does, so this configuration may never have been checked.
+        Err(harm) => op.warn(
+            "This is the first change since the move from terraform-provider-openstack",
+            format!("Make sure that you mean it. The plan of the move itself would have said: {}", harm.message),
+        ),
+        // An apply plans again without a refresh, and has to keep to the update that it was given.
+        Ok(()) if op.run.has_refreshed(&key) && changes_nothing::<R>(&prior, change) => {
+            (change.planned, change.keeps_prior) = (prior, true);
+        }
+        Ok(()) => {}
+    }
+    Ok(())
+}
+
+fn changes_nothing<R: Migration>(prior: &State<R::Model>, change: &Change<State<R::Model>>) -> bool {
+    let [held, config, planned] = [prior, &change.config, &change.planned].map(Model::to_object);
+    State::<R::Model>::attributes().iter().filter(|each| !each.bookkeeping).all(|attribute| {
+        let name = attribute.name;
+        let (before, after) = (held.get(name), planned.get(name));
+        let id = text(&held, &format!("{name}_id"));
+        let (old, new) = (blocks(&held, name), blocks(&planned, name));
+        let is_reordered = old.len() == new.len() && old.iter().all(|each| new.contains(each));
+        before == after
+            // It follows an argument, which is judged by itself.
+            || (*after == Dynamic::Unknown && config.get(name).is_null() && !attribute.follows.is_empty())
+            || after.as_text().zip(id).is_some_and(|(text, id)| text.eq_ignore_ascii_case(id))
+            // The resource's own plan has called the replacement off.
+            || (attribute.forces_replacement && attribute.presence != Presence::Computed && !before.is_null() && after.is_wholly_known())
+            || (R::UNORDERED.contains(&name) && after.is_wholly_known() && is_reordered)
+            || R::is_respelled(name, &prior.model, change)
+    })
+}
+
+fn refuse_harm<R: Migration>(prior: &State<R::Model>, change: &mut Change<State<R::Model>>) -> Result<()> {
     R::guard(&prior.model, change)?;
-    let [held, config, planned] = [&prior, &change.config, &change.planned].map(Model::to_object);
+    let [held, config, planned] = [prior, &change.config, &change.planned].map(Model::to_object);
     if let Some(name) =
         R::MUST_BE_EXPLICIT.iter().find(|name| config.get(name).is_null() && held.get(name) != planned.get(name))
     {

@@ -3,7 +3,10 @@
 use super::AddressResource;
 use crate::lifecycle::{
     Migration,
-    migration::table::{ALL_TAGS, TENANT, Table, refused, renamed, same, unmanaged, unreported},
+    migration::{
+        draft::{Draft, Outcome},
+        table::{ALL_TAGS, TENANT, Table, Unset, refused, renamed, same, unmanaged, unreported},
+    },
 };
 
 impl Migration for AddressResource {
@@ -12,15 +15,24 @@ impl Migration for AddressResource {
         &[
             same("description tags dns_name dns_domain"),
             same("subnet_id").carried(),
-            renamed("pool", "network"),
+            renamed("pool", "network").unset(Unset::Nothing),
             renamed("address", "ip"),
-            same("port_id").reads(r#"join("", compact([$.port_id]))"#),
-            same("fixed_ip").reads(r#"join("", compact([$.fixed_ip]))"#),
+            same("port_id fixed_ip"),
             unreported("instance_id"),
             ALL_TAGS,
             TENANT,
             unmanaged("subnet_ids"),
             refused("value_specs"),
         ],
-    );
+    )
+    .rewriting(rewrite);
+}
+
+/// Steady reports where an address leads only if its own block says so.
+fn rewrite(draft: &mut Draft) -> Outcome {
+    if draft.get("port_id").is_null() {
+        draft.read_as("port_id", None);
+        draft.read_as("fixed_ip", None);
+    }
+    Ok(())
 }

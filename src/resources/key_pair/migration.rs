@@ -1,12 +1,15 @@
 //! What `steady_key_pair` makes of its counterpart in terraform-provider-openstack.
 
-use super::KeyPairResource;
-use crate::lifecycle::{
-    Migration,
-    migration::{
-        draft::{Draft, Outcome},
-        expression::Expr,
-        table::{Table, refused, rewritten, same},
+use super::{KeyPairModel, KeyPairResource};
+use crate::{
+    engine::Dynamic,
+    lifecycle::{
+        Migration, State,
+        migration::{
+            draft::{Draft, Outcome},
+            expression::Expr,
+            table::{Table, refused, rewritten, same},
+        },
     },
 };
 
@@ -25,12 +28,16 @@ impl Migration for KeyPairResource {
         ],
     )
     .rewriting(rewrite);
+
+    fn carry_over(_: &Dynamic, State { model, .. }: &mut State<KeyPairModel>) {
+        model.generate = model.private_key.is_value().then_some(true).into();
+    }
 }
 
 /// Given no key, Nova made one.
 fn rewrite(draft: &mut Draft) -> Outcome {
     let key = draft.given.text("public_key");
-    let generate = key.is_missing();
+    let generate = draft.given.get("public_key").is_blank();
     if generate.flag() != Some(true) {
         draft.read_as("private_key", Some(r#"join("", compact([$.private_key]))"#.to_owned()));
     }

@@ -26,6 +26,7 @@ repeated("extra_dhcp_option", "extra_dhcp_options", &[same("name value ip_versio
 merged("binding", &[same("vnic_type"), renamed("profile", "binding_profile"), unmanaged("host_id"), unreported("vif_type vif_details")]),
 rewritten("no_fixed_ip", "fixed_ips", "`fixed_ips = []`"), rewritten("no_security_groups", "security_group_ids", "`security_group_ids = []`"),
 attribute("all_security_group_ids", "$.security_group_ids"), ALL_TAGS, unreported("dns_assignment"), TENANT, unmanaged("device_id device_owner qos_policy_id"), refused("value_specs"),]).rewriting(rewrite).shared_with(&[["openstack_networking_port_secgroup_associate_v2", "port_id", "security_group_ids"]]);
+    const UNORDERED: &'static [&'static str] = &["allowed_address_pairs", "extra_dhcp_options"];
     const MUST_BE_EXPLICIT: &'static [&'static str] = &["allowed_address_pairs", "admin_state_up"];
 }
 

@@ -209,6 +209,17 @@ impl NeutronModel for PortModel {
             Filter::new("network_id", "The id of its network.", |port: &Port| Some(port.network_id.clone()))
                 .sent_as("network_id"),
             Filter::new("mac_address", "Its MAC address.", |port| Some(port.mac_address.clone())),
+            Filter::new("device_id", "The id of the server or router that it belongs to.", |port: &Port| {
+                Some(port.device_id.clone())
+            })
+            .sent_as("device_id"),
+            Filter::new("device_owner", "What it serves, such as `network:dhcp`.", |port| {
+                Some(port.device_owner.clone())
+            }),
+            Filter::condition("fixed_ip", "An IP that it has.", |ip: String| {
+                let wanted = ip.parse().ok();
+                move |port: &Port| port.fixed_ips.iter().any(|each| Some(each.ip_address) == wanted)
+            }),
         ]
     }
 

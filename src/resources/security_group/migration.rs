@@ -32,6 +32,17 @@ impl Migration for Neutron<SecurityGroupModel> {
         state.model.rule = Vec::from_iter(blocks(saved, "rule").iter().map(rule)).into();
     }
 
+    fn is_respelled(name: &str, prior: &SecurityGroupModel, change: &Change<State<SecurityGroupModel>>) -> bool {
+        let (planned, Some(id)) = (&change.planned.model, change.planned.record.id()) else { return false };
+        let all = |model: &SecurityGroupModel| {
+            let plain = |block: &RuleModel| traffic(block, &id).filter(|_| block.description.is_null());
+            Option::<Vec<_>>::from_iter(model.blocks().iter().map(plain))
+        };
+        let is_same =
+            |(old, new): (Vec<_>, Vec<_>)| old.len() == new.len() && old.iter().all(|each| new.contains(each));
+        name == "rule" && !planned.rule.is_unknown() && all(prior).zip(all(planned)).is_some_and(is_same)
+    }
+
     fn guard(prior: &SecurityGroupModel, change: &mut Change<State<SecurityGroupModel>>) -> Result<()> {
         if change.planned.model.delete_default_rules.contains(&true) && !prior.delete_default_rules.contains(&true) {
             let message = "`delete_default_rules` would delete rules that this group has now. Leave it out.";

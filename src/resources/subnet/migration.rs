@@ -24,5 +24,6 @@ impl Migration for Neutron<SubnetModel> {
         ],
     )
     .shared_with(&[["openstack_networking_subnet_route_v2", "subnet_id", "host_routes"]]);
+    const UNORDERED: &'static [&'static str] = &["allocation_pools", "host_routes"];
     const MUST_BE_EXPLICIT: &'static [&'static str] = &["host_routes", "dns_nameservers", "no_gateway", "enable_dhcp"];
 }

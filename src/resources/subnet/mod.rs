@@ -185,6 +185,7 @@ impl NeutronModel for SubnetModel {
             Filter::new("network_id", "The id of its network.", |subnet: &Subnet| Some(subnet.network_id.clone()))
                 .sent_as("network_id"),
             Filter::new("cidr", "Its range.", |subnet| Some(subnet.cidr.to_string())),
+            Filter::new("ip_version", "4 or 6.", |subnet| Some(if subnet.cidr.addr().is_ipv4() { 4_i64 } else { 6 })),
         ]
     }
 

@@ -1,5 +1,7 @@
 //! `moved` blocks from terraform-provider-openstack.
 
+mod command;
+mod habits;
 pub mod old_state;
 mod secrets_and_disks;
 mod worked_example;
@@ -119,8 +121,6 @@ data "steady_network" "private" { name = "private" }
     cloud.forget_requests();
 
     terraform.config(&config).run(&["plan", "-refresh=false"]).failed().says(&["has to be read"]);
-    // A refresh saves the move, and must not end the protection.
-    terraform.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
     let write_networks = format!("Write `networks = [{{ port = {port} }}, {{ network = {network} }}]`");
     for (right, wrong, message) in [
         (
@@ -136,14 +136,24 @@ data "steady_network" "private" { name = "private" }
         terraform.config(&config.replace(right, wrong)).plan_fails().says(&[message]);
     }
     let ignoring = config.replace("\"hello\"", "\"hello!\"\nlifecycle { ignore_changes = [user_data] }");
-    assert!(terraform.config(&ignoring).plan().iter().all(|change| change.starts_with("update")));
+    assert!(!terraform.config(&ignoring).plan().iter().any(|change| change.starts_with("replace")));
 
-    terraform.config(&config).apply().says(&["0 added, 3 changed, 0 destroyed"]);
+    // A refresh saves the move with no look at the configuration.
+    terraform.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
+    let harmful = config.replace(", delete_on_termination = false", "");
+    terraform.config(&harmful).run(&["plan"]).says(&["first change since the move", "The boot volume outlives"]);
+
+    // Only the address has to record something: that it is its own block that attaches it.
+    terraform.config(&config).apply().says(&["0 added, 1 changed, 0 destroyed"]);
     terraform.assert_no_changes();
     assert_eq!(writes(&cloud), Vec::<Value>::new());
 
     terraform.config(&config.replace("port_id = steady_port.db.id", "")).apply();
     assert_eq!(cloud.find(Kind::Address, &text(&address)).unwrap()["port_id"], Value::Null);
+    let renamed = config.replace("name        = \"db\"", "name = \"other\"");
+    terraform.config(&renamed).apply();
+    terraform.assert_no_changes();
+    assert_eq!(cloud.find(Kind::Server, &text(&server)).unwrap()["name"], "other");
     assert!(terraform.config(&config.replace("hello", "bye")).plan().contains(&"replace steady_server.db".to_owned()));
 }
 

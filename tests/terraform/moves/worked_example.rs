@@ -10,7 +10,7 @@ use crate::support::{Cli, Cloud, Kind, Service, example_path, text};
 
 const KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIP09CE/FwNMzQW/DC/kc/iMQVPYxBJX+J8e1odqzE8QQ placeholder";
 
-/// What examples/migration/before makes. The association is not in the state: only its own provider can read that.
+/// What examples/migration/before makes.
 fn before(cloud: &Cloud) -> OldState<'_> {
     let mut old = OldState::new(cloud);
     let (name, first) = (cloud.name("web"), |attributes| [(json!(0), attributes)]);
@@ -68,6 +68,9 @@ fn before(cloud: &Cloud) -> OldState<'_> {
         })),
     );
     old.record("networking_floatingip_v2.web", first(json!({ "id": address, "port_id": "", "dns_name": "" })));
+    let ip = cloud.find(Kind::Address, &text(&address)).unwrap()["floating_ip_address"].take();
+    let association = json!({ "id": address, "floating_ip": ip, "port_id": ports["ports"][0]["id"] });
+    old.record("networking_floatingip_associate_v2.web", first(association));
     old.record("blockstorage_volume_v3.data", first(json!({ "id": volume, "backup_id": "", "scheduler_hints": [] })));
     let id = format!("{}/{}", text(&server), text(&volume));
     old.record("compute_volume_attach_v2.data", first(json!({ "id": id, "instance_id": server, "volume_id": volume })));
@@ -83,16 +86,18 @@ fn the_web_cluster_moves_with_no_write_to_the_cloud_and_then_plans_nothing() {
     for cli in Cli::BOTH {
         let mut workspace = old.workspace(cli);
         workspace.env("TF_VAR_servers", "1");
-        workspace.write("moved.tf", &fs::read_to_string(example_path("migration/after/moved.tf")).unwrap());
-        let main = workspace.example("migration/after/main.tf").read("main.tf");
-        workspace
-            .config(&main.replace("external_network =", "# "))
-            .plan_fails()
-            .says(&["Write `external_network` out"]);
+        let example = |name| fs::read_to_string(example_path(&format!("migration/{name}"))).unwrap();
+        fs::remove_file(workspace.path("versions.tf")).unwrap();
+        workspace.config(&example("before/main.tf")).steady(&["migrate", "--write", "."]).succeeded();
+        let main = workspace.read("main.tf");
+        assert!(main.split_whitespace().eq(example("after/main.tf").split_whitespace()), "after/main.tf is stale");
+        assert_eq!(workspace.read("steady_moved.tf"), example("after/steady_moved.tf"));
+        workspace.config(&main.replace("external_network ", "# ")).plan_fails().says(&["Write `external_network` out"]);
 
-        workspace.config(&main).apply().says(&["0 added, 14 changed, 0 destroyed"]);
+        // An update of the server would put off the lookup of its port, on which the association depends.
+        workspace.config(&main).apply().says(&["0 added, 0 changed, 0 destroyed"]);
         assert_eq!(workspace.output("ips"), json!([inventory["floatingips"][0]["floating_ip_address"]]));
-        fs::remove_file(workspace.path("moved.tf")).unwrap();
+        fs::remove_file(workspace.path("steady_moved.tf")).unwrap();
         workspace.assert_no_changes();
     }
     assert_eq!(cloud.writes(), Vec::<Value>::new());

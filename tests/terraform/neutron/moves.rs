@@ -87,7 +87,7 @@ mod any_cloud {
         let (terraform, before) = (old.workspace(Cli::Terraform), shown());
 
         terraform.config(&(config.clone() + &group(&[SSH]))).plan_fails().says(&["would delete a rule"]);
-        terraform.config(&(config + &group(&[SSH, PEERS]))).apply().says(&["0 added, 6 changed, 0 destroyed"]);
+        terraform.config(&(config + &group(&[SSH, PEERS]))).apply().says(&["0 added, 0 changed, 0 destroyed"]);
         terraform.assert_no_changes();
         assert_eq!(shown(), before);
         terraform.destroy();

@@ -235,11 +235,11 @@ fn the_kept_boot_volume_of_a_server_that_ran_outlives_the_destroy_and_its_addres
 }
 
 #[test]
-fn a_moved_server_is_protected_from_replacement_until_its_first_apply() {
+fn the_first_change_to_a_moved_server_warns_of_a_replacement() {
     with_both_clis("moved", |fixture| {
         let (workspace, config) = (&fixture.workspace, fixture.workspace.read("main.tf"));
         let other_image = config.replace("cirros", "debian-12");
-        workspace.config(&other_image).plan_fails().says(&["a move never does"]);
+        workspace.config(&other_image).run(&["plan"]).says(&["first change since the move", "would replace"]);
 
         workspace.config(&config).apply().says(&["0 added", "0 destroyed"]);
         fixture.assert_nothing_was_written();

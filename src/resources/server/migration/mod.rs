@@ -70,7 +70,7 @@ impl Migration for ServerResource {
             attribute("network[#].fixed_ip_v6", rewrite::IPV6),
             attribute("network[#].uuid", "$.interfaces[#].network_id"),
             attribute("network[#].mac", "$.interfaces[#].mac_address"),
-            attribute("network[#].port", r#"join("", compact([$.networks[#].port]))"#),
+            attribute("network[#].port", r#"try(coalesce($.networks[#].port), "")"#),
             attribute("all_metadata", "$.metadata"),
             attribute("all_tags", "$.tags"),
             unreported("network[#].name network[#].access_network created updated"),
@@ -112,6 +112,24 @@ impl Migration for ServerResource {
         if let Some(id) = given.and_then(|disk| text(disk, "uuid")) {
             model.boot_volume = BootVolume { id: Id::new(id).into(), ..BootVolume::default() }.into();
             model.boot_volume_id = Id::new(id).into();
+        }
+    }
+
+    fn is_respelled(name: &str, prior: &ServerModel, change: &Change<State<ServerModel>>) -> bool {
+        let planned = &change.planned.model;
+        match name {
+            // `guard` has compared these with what the server has.
+            "user_data" | "user_data_base64" | "user_data_sha1" => planned.user_data_wo_version.is_null(),
+            "networks" => planned.to_object().get(name).is_wholly_known() && prior.interfaces.is_value(),
+            "boot_volume" => prior.boot_volume.iter().zip(planned.boot_volume.iter()).any(|(old, new)| {
+                (new.size.is_null() || old.size == new.size) && old.delete_on_termination == new.delete_on_termination
+            }),
+            "security_groups" => planned.security_groups.iter().any(|new| {
+                let ids = prior.security_group_ids.iter().flatten().map(ToString::to_string);
+                let has_only_given_ports = prior.networks.iter().flatten().all(|nic| nic.port.is_value());
+                has_only_given_ports || *new == ids.collect()
+            }),
+            _ => false,
         }
     }
 

@@ -42,7 +42,7 @@ pub fn rewrite(draft: &mut Draft) -> Outcome {
 /// The old provider sent a text as it was if it could be decoded as Base64.
 fn user_data(draft: &mut Draft) {
     let given = draft.given.get("user_data");
-    let is_encoded = |text: &str| format!("can(regex({BASE64}, {text}))");
+    let is_encoded = |value: &Expr| Expr::term(format!("can(regex({BASE64}, {}))", value.text), Form::Opaque);
     let part = |each: &Expr, wants_encoded: bool| {
         let encoded = match &each.form {
             Form::Constant(value) => value
@@ -50,7 +50,8 @@ fn user_data(draft: &mut Draft) {
                 .is_some_and(|text| !text.is_empty() && BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).is_ok()),
             Form::PlainText => false,
             Form::Base64 => true,
-            _ => return each.unless(|text| format!("{}{}", if wants_encoded { "!" } else { "" }, is_encoded(text))),
+            _ if wants_encoded => return each.unless(|value| is_encoded(value).not()),
+            _ => return each.unless(is_encoded),
         };
         if encoded == wants_encoded { each.clone() } else { Expr::null() }
     };
@@ -69,10 +70,9 @@ fn networks(draft: &mut Draft) -> Outcome {
             (true, _) => vec![("network", network), ("fixed_ip", nic.text("fixed_ip_v4"))],
             (false, true) => vec![("port", port)],
             (false, false) => {
-                let port = port.unless_blank();
-                let without_port = |value| port.is_missing().choose(value, Expr::null());
+                let without_port = |value| port.is_blank().choose(value, Expr::null());
                 let own = [("network", without_port(network)), ("fixed_ip", without_port(nic.text("fixed_ip_v4")))];
-                own.into_iter().chain([("port", port.clone())]).collect()
+                own.into_iter().chain([("port", port.unless_blank())]).collect()
             }
         };
         (true.into(), Expr::object(entry))
@@ -185,7 +185,9 @@ fn disks(draft: &mut Draft) -> Outcome {
     let data = each(&|kind, disk| (kind.is_root.not().and(&kind.is_local.not()), volume(disk, &kind.is_blank)));
     let scratch = each(&|kind, disk| {
         let entry = Expr::object([("size", disk.get("volume_size")), ("format", disk.text("guest_format"))]);
-        (kind.is_blank.and(&kind.is_local).and(&is_swap(disk).not()), entry)
+        // With no size it is the flavor's own, which Steady gives too.
+        let has_size = Expr::from(!disk.get("volume_size").is_null());
+        (kind.is_blank.and(&kind.is_local).and(&is_swap(disk).not()).and(&has_size), entry)
     });
     let swap = each(&|kind, disk| (kind.is_blank.and(&kind.is_local).and(&is_swap(disk)), disk.get("volume_size")));
     draft.set("block_device", "boot_volume", boot.only());

@@ -1,6 +1,0 @@
-terraform {
-  required_providers {
-    steady    = { source = "terraform.local/steady/steady" }
-    openstack = { source = "terraform-provider-openstack/openstack" } # until the move is applied
-  }
-}
