@@ -114,7 +114,8 @@ pub(super) async fn import<R: Resource>(op: &Operation<'_>, text: &str, names_re
     }
     if let Some(stamp) = object.stamp().filter(|stamp| R::SLOW.is_some() || stamp.part.is_some()) {
         let kinds: [&dyn Slow; 3] = [&ledger::Addresses, &ledger::Volumes, &ledger::Servers { force_delete: false }];
-        for kind in kinds {
+        let own = R::SLOW.filter(|own| kinds.iter().all(|kind| kind.noun() != own.noun()));
+        for kind in kinds.into_iter().chain(own) {
             ledger::unmark_imported(op, kind, &op.unfinished.of(op, kind).await?, stamp.key).await?;
         }
     }

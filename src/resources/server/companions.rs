@@ -3,26 +3,19 @@
 use super::{
     boot_volume, data_volumes,
     model::{ServerModel, ServerState},
-    public_address,
 };
 use crate::{
     error::Result,
     ledger,
     lifecycle::{Companion, Operation, State},
     openstack::{Id, Kind, nova::Server},
+    resources::shared::public_address,
 };
 
 pub fn all(model: &mut ServerModel) -> Vec<Companion<'_>> {
-    let (outlives, title) = (boot_volume::outlives_server(model), model.public_ip.clone().as_option());
+    let outlives = boot_volume::outlives_server(model);
     let mut all = vec![
-        Companion {
-            entry: public_address::ENTRY.to_owned(),
-            role: "address",
-            kind: &ledger::Addresses,
-            title,
-            outlives: false,
-            slot: &mut model.public_address_id,
-        },
+        public_address::companion(&model.public_ip, &mut model.public_address_id),
         Companion {
             entry: boot_volume::ENTRY.to_owned(),
             role: "boot volume",

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{
     boot_volume, companions, data_volumes, interfaces, local_disks,
     model::{STOPPED, ServerModel},
-    naming, public_address, read, security_groups, update, user_data,
+    naming, read, security_groups, update, user_data,
 };
 use crate::{
     engine::Value,
@@ -13,6 +13,7 @@ use crate::{
     ledger::{self, Ledger, Member, OWN, Order, Proof, Slot, Slow},
     lifecycle::{Operation, known},
     openstack::{Id, Served, nova::Server, without_nulls},
+    resources::shared::public_address,
 };
 
 /// With more, Nova's limit of 50 would leave no room for the mark and a claim.
@@ -34,12 +35,7 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
         json!([at_birth, public_network, volume, data, disks(op, &planned), planned.server_group_id.as_ref_option()]);
     let mut members = Vec::new();
     if public_network.is_some() {
-        members.push(Member {
-            entry: public_address::ENTRY,
-            kind: &ledger::Addresses,
-            name: "",
-            slot: &mut model.public_address_id,
-        });
+        members.push(public_address::member(&mut model.public_address_id));
     }
     members.extend(data_volumes::members(&data, &mut model.attached_volumes));
     if volume.is_some() {
@@ -83,7 +79,7 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
     let ports = interfaces::after_build(op, &server, model).await?;
     data_volumes::after_build(op, &server, model).await?;
     security_groups::apply(op, &planned, &ports, model).await?;
-    public_address::attach(op, address, &ports).await?;
+    public_address::attach(op, address, ports.first().map(|first| &first.port)).await?;
     let server = update::set_tags(op, server, &planned, model, ledger).await?;
     let server = match planned.power_state.contains(&STOPPED) {
         true => op.servers().stop(server).await?,

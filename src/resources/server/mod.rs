@@ -14,7 +14,6 @@ mod needs;
 mod network_checks;
 mod networks;
 mod plan;
-mod public_address;
 mod read;
 pub mod recovery;
 mod security_groups;
@@ -33,10 +32,11 @@ use crate::{
     ledger::{self, Slow, Tracked},
     lifecycle::{Companion, Filter, Membership, Needs, Operation, Resource},
     openstack::{
-        Id,
+        Id, Kind,
         nova::{Server, server::DELETED},
         stamp::Stamp,
     },
+    resources::shared::public_address,
 };
 pub use model::{ServerModel, ServerState};
 
@@ -107,7 +107,9 @@ impl Resource for ServerResource {
     async fn update_model_for_lookup(op: &Operation<'_>, server: Server, state: &mut ServerState) -> Result<()> {
         read::update_model(op, &server, state).await?;
         naming::show(&server, &mut state.model);
-        public_address::show_any(op, &mut state.model).await
+        let first_port =
+            state.model.interfaces.iter().flatten().next().and_then(|first| first.port_id.clone().as_option());
+        public_address::show_any(op, first_port, &mut state.model).await
     }
 
     async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, state: &mut ServerState) -> Result<()> {
@@ -134,7 +136,7 @@ impl Resource for ServerResource {
     async fn find_for_import(op: &Operation<'_>, text: &str, model: &mut ServerModel) -> Result<Option<Server>> {
         let server = op.servers().find(&Id::new(text)).await?;
         if let Some(server) = &server {
-            public_address::import_unfinished(op, server, model).await?;
+            public_address::import_unfinished(op, server.stamp(), model).await?;
         }
         Ok(server)
     }

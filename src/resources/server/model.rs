@@ -19,6 +19,7 @@ use crate::{
         nova::{Flavor, ServerGroup},
         stamp,
     },
+    resources::shared::public_address::{Addressed, Owned},
     resources::shared::{
         labels,
         spelling::is_ip_or_cidr,
@@ -301,6 +302,19 @@ fn tag() -> Rule {
     Rule::text(format!("have no `,` or `/`, and not begin with `{}`", stamp::PREFIX), |tag| {
         !tag.contains([',', '/']) && !tag.starts_with(stamp::PREFIX)
     })
+}
+
+impl Addressed for ServerModel {
+    const NOUN: &'static str = "server";
+
+    fn address(&mut self) -> Owned<'_> {
+        Owned {
+            is_wanted: &mut self.public_address,
+            network: &mut self.public_network,
+            id: &mut self.public_address_id,
+            ip: &mut self.public_ip,
+        }
+    }
 }
 
 /// The zone that the cloud reports for `zone:host:node`.

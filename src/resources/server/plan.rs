@@ -3,13 +3,14 @@
 use super::{
     boot_volume, data_volumes, local_disks,
     model::{ServerState, zone_of},
-    networks, public_address, security_groups, user_data,
+    networks, security_groups, user_data,
 };
 use crate::{
     engine::{Change, Value},
     error::Result,
     lifecycle::{Fate, Operation, keep_if_respelled},
     openstack::nova::server::VERIFY_RESIZE,
+    resources::shared::public_address,
 };
 
 pub async fn plan(op: &Operation<'_>, change: &mut Change<ServerState>) -> Result<()> {

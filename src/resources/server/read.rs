@@ -3,7 +3,7 @@
 use super::{
     boot_volume, data_volumes, interfaces,
     model::{RUNNING, STOPPED, ServerModel, ServerState, zone_of},
-    naming, public_address, security_groups,
+    naming, security_groups,
 };
 use crate::{
     engine::Value,
@@ -13,6 +13,7 @@ use crate::{
         Kind, Query,
         nova::{Server, server::ACTIVE},
     },
+    resources::shared::public_address,
 };
 
 pub async fn update_model(op: &Operation<'_>, server: &Server, state: &mut ServerState) -> Result<()> {
@@ -28,7 +29,7 @@ pub async fn update_model(op: &Operation<'_>, server: &Server, state: &mut Serve
     security_groups::update_model(op, &ports, model).await?;
     update_own_fields(op, server, model).await?;
     if !is_import {
-        public_address::update_model(address.as_ref(), &ports, model);
+        public_address::update_model(address.as_ref(), ports.first().map(|first| &first.port), model);
         return Ok(());
     }
     model.force_delete = false.into();
@@ -36,7 +37,7 @@ pub async fn update_model(op: &Operation<'_>, server: &Server, state: &mut Serve
     if let Some(group) = groups.iter().find(|group| group.members.contains(&server.id)) {
         respell(op, &mut model.server_group, &mut model.server_group_id, &group.id).await?;
     }
-    public_address::import(op, server, &ports, model).await
+    public_address::import(op, server.stamp(), ports.first().map(|first| &first.port), model).await
 }
 
 /// The attributes that Nova's own record of the server gives.

@@ -9,13 +9,14 @@ use super::{
     data_volumes::{self, Disk},
     interfaces,
     model::{AttachedVolume, BootVolume, DataVolume, ServerModel, ServerState},
-    public_address, read,
+    read,
 };
 use crate::{
     engine::Value,
     error::Result,
     lifecycle::Operation,
     openstack::{Kind, cinder::Volume, neutron::Address, nova::Server},
+    resources::shared::public_address,
 };
 
 /// The objects of one create. Each duplicate among them begins another.

@@ -11,7 +11,7 @@ use super::{
     data_volumes::{self, Disk},
     local_disks,
     model::{DataVolume, STOPPED, ServerModel, ServerState},
-    public_address, user_data,
+    user_data,
 };
 use crate::{
     engine::{Change, Value},
@@ -23,6 +23,7 @@ use crate::{
         nova::{Server, server::BUILDING},
         stamp::LET_GO,
     },
+    resources::shared::public_address,
 };
 
 /// One text for the arguments that the cloud does not reveal.

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::{
     boot_volume, data_volumes, interfaces,
     model::{DataVolume, STOPPED, ServerModel, ServerState},
-    naming, public_address, read, security_groups,
+    naming, read, security_groups,
 };
 use crate::{
     error::Result,
@@ -15,7 +15,7 @@ use crate::{
         Kind,
         nova::{Server, server::SHUTOFF},
     },
-    resources::shared::{addresses::bring_back, growth},
+    resources::shared::{addresses::bring_back, growth, public_address},
 };
 
 pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, state: &mut ServerState) -> Result<()> {
@@ -56,7 +56,7 @@ pub async fn update(op: &Operation<'_>, server: Server, planned: &ServerModel, s
     {
         let ports = interfaces::update(op, &server, planned, &mut state.model).await?;
         security_groups::apply(op, planned, &ports, &mut state.model).await?;
-        public_address::update(op, planned, &ports, state).await?;
+        public_address::update(op, planned, ports.first().map(|first| &first.port), state).await?;
         bring_back(op, |old| Some(ports.first().filter(|_| server.id.is(&old.device_id))?.port.clone())).await?;
     }
     server = set_tags(op, server, planned, &state.model, &state.ledger).await?;
