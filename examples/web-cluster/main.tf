@@ -1,4 +1,5 @@
-# Web servers on a network of their own, each with a public address and a data volume.
+# Web servers on a network of their own, each with a public address and a data volume, behind a load
+# balancer that has a DNS name.
 
 variable "servers" {
   description = "How many web servers to run."
@@ -88,4 +89,53 @@ resource "steady_volume_attachment" "data" {
   volume_id = steady_volume.data[count.index].id
 }
 
+resource "steady_load_balancer" "web" {
+  name           = "web"
+  subnet_id      = steady_subnet.web.id
+  public_address = true
+  public_network = "public"
+
+  depends_on = [steady_router_interface.web]
+}
+
+resource "steady_lb_listener" "http" {
+  load_balancer_id = steady_load_balancer.web.id
+  protocol         = "HTTP"
+  port             = 80
+}
+
+resource "steady_lb_pool" "web" {
+  listener_id = steady_lb_listener.http.id
+  protocol    = "HTTP"
+  algorithm   = "ROUND_ROBIN"
+}
+
+resource "steady_lb_monitor" "web" {
+  pool_id  = steady_lb_pool.web.id
+  type     = "HTTP"
+  url_path = "/health"
+}
+
+resource "steady_lb_member" "web" {
+  count = var.servers
+
+  pool_id = steady_lb_pool.web.id
+  address = steady_server.web[count.index].private_ip
+  port    = 80
+}
+
+resource "steady_dns_zone" "web" {
+  name  = "web.example"
+  email = "admin@example.com"
+}
+
+resource "steady_dns_record_set" "www" {
+  zone_id = steady_dns_zone.web.id
+  name    = "www.${steady_dns_zone.web.name}"
+  type    = "A"
+  records = [steady_load_balancer.web.public_ip]
+  ttl     = 300
+}
+
+output "url" { value = "http://${steady_dns_record_set.www.name}" }
 output "ips" { value = steady_server.web[*].public_ip }

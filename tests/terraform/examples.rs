@@ -135,7 +135,7 @@ mod any_cloud {
     }
 
     #[test]
-    fn the_web_cluster_applies_plans_empty_and_destroys_to_nothing_with_terraform_and_tofu() {
+    fn the_web_cluster_applies_plans_empty_changes_in_place_imports_and_is_destroyed_with_terraform_and_tofu() {
         for cli in Cli::BOTH {
             let cloud = Cloud::any();
             let workspace = Workspace::new(&cloud, cli);
@@ -158,8 +158,34 @@ mod any_cloud {
                     [&json!("in-use"), &state["id"]]
                 );
             }
+            let pool = format!("/pools/{}", workspace.id("steady_lb_pool.web"));
+            let members = cloud.octavia(&format!("{pool}/members"));
+            for index in 0..3 {
+                let ip = &workspace.attributes(&format!("steady_server.web[{index}]"))["private_ip"];
+                assert!(list(&members).iter().any(|member| member["address"] == *ip));
+            }
+            let record_set = crate::dns::record_set_path(&workspace.id("steady_dns_record_set.www"));
+            let balancer = cloud.find(Kind::LoadBalancer, &workspace.id("steady_load_balancer.web")).unwrap();
+            let address = cloud.made(Kind::Address).into_iter().find(|each| each["port_id"] == balancer["vip_port_id"]);
+            let records = json!([address.unwrap()["floating_ip_address"]]);
+            assert_eq!(cloud.api.get(Service::Dns, &record_set)["records"], records);
             workspace.assert_no_changes();
-            workspace.destroy();
+
+            let changed = workspace.read("main.tf").replace("ROUND_ROBIN", "SOURCE_IP").replace("= 300", "= 60");
+            workspace.config(&changed.replace("/health", "/ready")).apply().says(&["0 added, 3 changed, 0 destroyed"]);
+            assert_eq!(cloud.octavia(&pool)["lb_algorithm"], "SOURCE_IP");
+            assert_eq!(cloud.api.get(Service::Dns, &record_set)["ttl"], 60);
+            workspace.assert_no_changes();
+
+            let imports = workspace
+                .instances()
+                .into_keys()
+                .map(|address| format!("import {{\n  to = {address}\n  id = {:?}\n}}\n", workspace.id(&address)));
+            let importer = Workspace::new(&cloud, cli);
+            importer.config(&(workspace.read("main.tf") + &String::from_iter(imports)));
+            importer.apply().says(&["28 imported, 0 added", " 0 destroyed"]);
+            importer.assert_no_changes();
+            importer.destroy();
             cloud.assert_nothing_is_left();
         }
     }

@@ -22,7 +22,7 @@ use uuid::Uuid;
 use crate::{
     engine::{self, Described, Diagnostics, Dynamic, Model, Plan, Removal, Schema, Value},
     error::{Error, ErrorKind, Result},
-    lifecycle::{Context, Holdings, Membership, Operation, Registered, members, report},
+    lifecycle::{Context, Holdings, Membership, Operation, Registered, members, migration::table::Table, report},
     resources::server::{ServerModel, ServerResource, succession},
 };
 use key::FleetId;
@@ -41,6 +41,7 @@ pub fn registered() -> Registered {
         resource: Described { schema, handler: Box::new(Fleet) },
         data_sources: vec![(NAME, lookup::data_source())],
         list: lookup::list(),
+        migration: Table::new(&[], &[]),
         // Its members are listed as servers.
         stamped: |_| Box::pin(async { Ok(Vec::new()) }),
         holds,
