@@ -60,6 +60,8 @@ pub trait Caller: Sync {
 pub enum Occupancy {
     /// At work on something that will end.
     Busy,
+    /// Was at work, and the caller has waited until that ended.
+    Freed,
     /// Free now, though it may have been busy a moment ago.
     Idle,
     /// In a state that will not pass, such as a lock.
@@ -163,7 +165,9 @@ impl Client {
                 continue;
             }
 
-            let pause = retry_after.filter(|asked| !asked.is_zero()).or_else(|| backoff.next()).unwrap_or_default();
+            // A pause after a wait would only let another client take the object first.
+            let own_pause = || if cause == Cause::ObjectFreed { None } else { backoff.next() };
+            let pause = retry_after.filter(|asked| !asked.is_zero()).or_else(own_pause).unwrap_or_default();
             if pause >= deadline.remaining() {
                 let asked = retry_after.map(|asked| format!("The cloud asks for a wait of {}. ", spoken(asked)));
                 let reason =

@@ -21,6 +21,8 @@ pub enum Cause {
     ObjectBusy,
     /// A conflict with an object that was free by the time we looked.
     ObjectWasBusy,
+    /// A conflict with an object whose work we have seen end.
+    ObjectFreed,
     KeyInProgress,
     DependencyNotReady,
     NotConnected,
@@ -53,6 +55,7 @@ pub fn action(cause: Cause, access: Access) -> Action {
         (Cause::NotConnected | Cause::Lost | Cause::Unavailable, Access::Shortcut) => Action::Fail,
         (Cause::GatewayFault | Cause::ServerFault, Access::Poll) => Action::RepeatFor(TWO_MINUTES),
         (Cause::Throttled | Cause::ProjectBusy | Cause::ObjectBusy | Cause::NotConnected, _) => Action::Repeat,
+        (Cause::ObjectFreed, _) => Action::Repeat,
         (Cause::ObjectWasBusy, _) => Action::RepeatOnce,
         (Cause::KeyInProgress | Cause::DependencyNotReady, _) => Action::RepeatFor(TWO_MINUTES),
         (Cause::Lost, Access::Write) => Action::LookFirst,
@@ -88,6 +91,7 @@ pub async fn classify(refusal: &Refusal, request: &Request, caller: &dyn Caller)
         (_, Some(code)) if request.not_ready.contains(&code) => Cause::DependencyNotReady,
         (status, _) if request.busy_status == Some(status) => match caller.occupancy().await? {
             Occupancy::Busy => Cause::ObjectBusy,
+            Occupancy::Freed => Cause::ObjectFreed,
             Occupancy::Idle => Cause::ObjectWasBusy,
             Occupancy::Blocked => Cause::Refused,
         },
@@ -98,7 +102,7 @@ pub async fn classify(refusal: &Refusal, request: &Request, caller: &dyn Caller)
 impl Cause {
     /// A platform that remembers answers would give this one again, so the repeat needs a new key.
     pub fn is_stored_under_key(self) -> bool {
-        matches!(self, Self::DependencyNotReady | Self::ObjectBusy | Self::ObjectWasBusy)
+        matches!(self, Self::DependencyNotReady | Self::ObjectBusy | Self::ObjectWasBusy | Self::ObjectFreed)
     }
 
     pub fn raise(self, doubt: Doubt, sent_at: Timestamp) -> Doubt {
@@ -114,7 +118,7 @@ impl Cause {
     /// Says why Steady gave up, where the cloud's message does not.
     pub fn explain(self, error: Error, access: Access) -> Error {
         match (self, access) {
-            (Self::ProjectBusy | Self::ObjectBusy, _) => error
+            (Self::ProjectBusy | Self::ObjectBusy | Self::ObjectFreed, _) => error
                 .note("It stayed busy. Another run or a person may be working in the same project; run applies one at a time."),
             (Self::Unavailable | Self::GatewayFault | Self::ServerFault, Access::Write) => {
                 error.note("Steady did not repeat this write, because a repeat could do the work, and bill you, twice.")

@@ -21,9 +21,12 @@ use crate::{
     openstack::{
         Id,
         neutron::{Address, Network, Port},
-        octavia::{Batches, Policy},
+        octavia::{Batches, Listener, Policy},
     },
 };
+
+/// The position that each L7 policy had before this run, or has been given in it.
+type Positions = HashMap<Id<Policy>, i64>;
 
 /// Terraform starts the operations that are ready within moments of each other.
 const START_TIME: Duration = Duration::from_millis(500);
@@ -81,8 +84,7 @@ pub struct Run {
     pub(super) imported: Mutex<HashSet<String>>,
     /// The pool members that wait to be created.
     pub batches: Batches,
-    /// The position that each L7 policy which this run has written is to have in the end.
-    pub policy_positions: Mutex<HashMap<Id<Policy>, i64>>,
+    pub policy_positions: Mutex<HashMap<Id<Listener>, Positions>>,
     pub(super) budget: Budget,
     has_blamed_provider: AtomicBool,
 }

@@ -18,6 +18,7 @@ use super::{
     listing::{SharedListing, Snapshot},
     names::Names,
     pages::{self, Pages},
+    parent::Above,
     stamp::Stamp,
 };
 use crate::{
@@ -175,7 +176,7 @@ impl<'a, K: Kind> Collection<'a, K> {
             let Some(kind) = K::PARENT else { return self.list_in("", query).await };
             let (picked, query): (Query, Query) = query.into_iter().partition(|(name, _)| *name == kind.key);
             let parents = match picked.is_empty() {
-                true => (kind.all)(self.link).await?,
+                true => self.own_parents().await?,
                 false => picked.into_iter().map(|(_, id)| id).collect(),
             };
             let list = |parent: String| {
@@ -189,6 +190,13 @@ impl<'a, K: Kind> Collection<'a, K> {
             };
             stream::iter(parents).map(list).buffered(CONCURRENT_PARENTS).try_concat().await
         })
+    }
+
+    async fn own_parents(self) -> Result<Vec<String>> {
+        let (parents, session) = (Collection::<Above<K>>::new(self.link, None), self.session().await?);
+        let mut all = parents.list_in("", parents.project_filter().await?).await?;
+        all.retain(|parent| parent.project_id.as_ref().is_none_or(|project| *project == session.project_id));
+        Ok(all.iter().map(|parent| parent.id.to_string()).collect())
     }
 
     async fn list_in(self, parent: &str, query: Query) -> Result<Vec<K>> {

@@ -2,13 +2,11 @@
 
 use std::{cmp::Ordering, collections::BTreeSet, fmt, hash, marker::PhantomData, ops::Deref};
 
-use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-use super::{connection::Link, service::Service, stamp::Stamp};
-use crate::error;
+use super::{service::Service, stamp::Stamp};
 
 pub type Query = Vec<(&'static str, String)>;
 
@@ -51,11 +49,14 @@ pub struct Parent<K> {
     /// In a query, this name picks one parent. Without it, a listing goes through all of the project's.
     pub key: &'static str,
     /// Where the object keeps its id, to which a read adds the parent's.
-    pub(super) id: fn(&mut K) -> &mut Id<K>,
-    pub(super) all: for<'a> fn(&'a Link<'a>) -> BoxFuture<'a, error::Result<Vec<String>>>,
+    id: fn(&mut K) -> &mut Id<K>,
 }
 
 impl<K> Parent<K> {
+    pub const fn of<P: Kind>(key: &'static str, id: fn(&mut K) -> &mut Id<K>) -> Self {
+        Self { location: P::LOCATION, key, id }
+    }
+
     pub(super) fn place(&self, object: &mut K, parent: &str) {
         let id = (self.id)(object);
         *id = Id::beneath(parent, id);

@@ -1,23 +1,32 @@
-//! Kinds whose objects lie beneath another's, such as a pool's members.
+//! The objects that another kind lies beneath, such as the pools of members.
 
-use futures::future::BoxFuture;
+use std::marker::PhantomData;
 
-use super::{
-    collection::Collection,
-    connection::Link,
-    kind::{Id, Kind, Parent, Query},
-};
-use crate::error::Result;
+use serde::Deserialize;
 
-impl<K> Parent<K> {
-    pub const fn of<P: Kind>(key: &'static str, id: fn(&mut K) -> &mut Id<K>) -> Self {
-        Self { location: P::LOCATION, key, id, all: own_ids::<P> }
-    }
+use super::kind::{Id, Kind, Location};
+
+/// As much of a parent of `K` as a listing of all its children needs.
+#[derive(Clone, Deserialize)]
+#[serde(bound = "")]
+pub(super) struct Above<K> {
+    pub id: Id<Self>,
+    pub project_id: Option<String>,
+    #[serde(skip)]
+    children: PhantomData<K>,
 }
 
-fn own_ids<'a, P: Kind>(link: &'a Link<'a>) -> BoxFuture<'a, Result<Vec<String>>> {
-    Box::pin(async move {
-        let all = Collection::<P>::new(link, None).list_own(Query::new()).await?;
-        Ok(all.iter().map(|parent| parent.id().to_string()).collect())
-    })
+impl<K: Kind> Kind for Above<K> {
+    const LOCATION: Location = match K::PARENT {
+        Some(parent) => parent.location,
+        None => K::LOCATION,
+    };
+
+    fn id(&self) -> &Id<Self> {
+        &self.id
+    }
+
+    fn name(&self) -> Option<&str> {
+        None
+    }
 }

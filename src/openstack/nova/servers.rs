@@ -75,7 +75,12 @@ impl<'a> Servers<'a> {
     }
 
     pub async fn unfinished(self) -> Result<Vec<Server>> {
-        let marked = Collection::<Brief>::new(self.link, None).list(vec![("tags", stamp::UNFINISHED.into())]).await?;
+        const MOST_READS: usize = 5;
+        let query = vec![("tags", stamp::UNFINISHED.to_owned())];
+        let marked = Collection::<Brief>::new(self.link, None).list(query.clone()).await?;
+        if marked.len() > MOST_READS {
+            return self.list_own(query).await;
+        }
         let reads = marked.iter().map(|brief| async move { self.get(&Id::new(&*brief.id)).await });
         Ok(futures::future::try_join_all(reads).await?.into_iter().flatten().collect())
     }

@@ -65,6 +65,10 @@ impl Enlisted {
         Some((self.fields["address"].as_str()?.parse().ok()?, self.fields["protocol_port"].as_i64()?))
     }
 
+    fn subnet(&self) -> Option<&str> {
+        self.fields["subnet_id"].as_str()
+    }
+
     fn among<'a>(&self, members: &'a [Member]) -> Option<&'a Member> {
         members.iter().find(|member| member.stamp().is_some_and(|own| own.marks_same_create(&self.stamp)))
     }
@@ -166,11 +170,22 @@ impl Batch<'_> {
         batch.iter().for_each(|member| drop(member.stage.send_replace(Stage::Alone)));
     }
 
-    /// A batch would overwrite a member that has the same address and port, where a create is refused.
+    /// A batch would overwrite a member that has the same address and port, where a create is refused. And where
+    /// amphora cannot reach one member's subnet, it puts the whole pool into ERROR.
     async fn keep_new(&self, batch: &mut Vec<Arc<Enlisted>>) -> Result<()> {
-        self.balancers.wait_until_free(self.balancer).await?;
-        let mut taken = HashSet::<_>::from_iter(self.list().await?.iter().map(Member::target));
-        for member in batch.extract_if(.., |member| !taken.insert(member.target())) {
+        let (balancer, listed) = (self.balancers.wait_until_free(self.balancer).await?.0, self.list().await?);
+        let mut taken = HashSet::<_>::from_iter(listed.iter().map(Member::target));
+        let of_members = listed.iter().filter(|member| member.is_healthy()).filter_map(|each| each.text("subnet_id"));
+        let mut reached =
+            HashSet::<_>::from_iter(of_members.chain(balancer.iter().flat_map(|own| own.text("vip_subnet_id"))));
+        // The first members of a pool that are all on one subnet would fail alike anyway.
+        let first = batch
+            .first()
+            .cloned()
+            .filter(|first| listed.is_empty() && batch.iter().all(|each| each.subnet() == first.subnet()));
+        reached.extend(first.iter().flat_map(|first| first.subnet()));
+        let is_reached = |member: &Enlisted| member.subnet().is_none_or(|subnet| reached.contains(subnet));
+        for member in batch.extract_if(.., |member| !is_reached(member) || !taken.insert(member.target())) {
             member.stage.send_replace(Stage::Alone);
         }
         Ok(())

@@ -84,7 +84,7 @@ impl<'a> Collection<'a, LoadBalancer> {
     /// What a 409 meant, once the balancer is free. Octavia's have no code, so only a read tells.
     pub async fn occupancy(self, id: &Id<LoadBalancer>) -> Result<Occupancy> {
         Ok(match self.wait_until_free(id).await? {
-            (_, true) => Occupancy::Busy,
+            (_, true) => Occupancy::Freed,
             (Some(balancer), _) if !balancer.is_healthy() => Occupancy::Blocked,
             _ => Occupancy::Idle,
         })

@@ -81,13 +81,15 @@ async fn amend(op: Operation<'_>, plan: &mut Plan) -> Result<()> {
     members::require_region::<ServerResource>(&op, plan.config(), &change.planned.record.region).await?;
     let (id, roster) =
         if plan.prior().is_null() { (FleetId(Uuid::nil()), Roster::default()) } else { open(plan.prior())? };
+    let (op, spec) = (in_fleet(op, id), Spec::new(id, plan.config()));
+    change.replacement_veto = plan::veto(&op, &spec, &roster).await?;
     if change.replacing.contains("region") {
         if roster.servers().any(|server| succession::has_disposable_volumes(&server.model)) {
             op.warn("This replacement loses data", "The members' data volumes are deleted with the fleet.");
         }
+        plan.amend(change);
         return Ok(());
     }
-    let (op, spec) = (in_fleet(op, id), Spec::new(id, plan.config()));
     let shared = plan.view::<ServerModel>();
     let has_new_arguments = shared.prior != Some(shared.planned)
         || change.prior.iter().any(|prior| prior.model.availability_zones != spec.own.availability_zones);
@@ -146,11 +148,7 @@ impl engine::Resource<Context> for Fleet {
         let mut outcome = members::check_place::<ServerResource>(&op, &mut planned).await;
         let spec = Spec::new(id, &planned);
         if outcome.is_ok() {
-            outcome = create::create(
-                &Work { op: &op, spec: &spec, is_saved: false, pools: roster.pools.clone() },
-                &mut roster,
-            )
-            .await;
+            outcome = create::create(&Work::new(&op, &spec, &roster, false), &mut roster).await;
         }
         roster.tidy(spec.size());
         let is_kept = outcome.is_ok() || roster.servers().next().is_some();
@@ -182,12 +180,7 @@ impl engine::Resource<Context> for Fleet {
         let mut outcome = members::check_place::<ServerResource>(&op, &mut before).await;
         if outcome.is_ok() {
             let members = spec.own.members.as_deref_option().unwrap_or_default();
-            outcome = update::update(
-                &Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() },
-                members,
-                &mut roster,
-            )
-            .await;
+            outcome = update::update(&Work::new(&op, &spec, &roster, true), members, &mut roster).await;
         }
         // After a failure the arguments stay as they were, so that the next plan shows the change again.
         before.set("timeouts", planned.get("timeouts").clone());
@@ -210,11 +203,7 @@ impl engine::Resource<Context> for Fleet {
         let (spec, mut outcome) =
             (Spec::new(id, &prior), members::check_place::<ServerResource>(&op, &mut prior.clone()).await);
         if outcome.is_ok() {
-            outcome = update::delete(
-                &Work { op: &op, spec: &spec, is_saved: true, pools: roster.pools.clone() },
-                &mut roster,
-            )
-            .await;
+            outcome = update::delete(&Work::new(&op, &spec, &roster, true), &mut roster).await;
         }
         roster.tidy(spec.size());
         let left = if outcome.is_ok() { Dynamic::Null } else { save(&spec, &roster) };

@@ -82,6 +82,23 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
     Ok(Planned { members: outlooks.into_iter().map(|each| each.member).collect(), has_work })
 }
 
+/// Why the last member must not go yet, whether with the whole fleet or in a shrink, which this refuses.
+pub async fn veto(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster) -> Result<Option<&'static str>> {
+    let mut built = roster.slots.iter().enumerate().filter_map(|(index, slot)| Some((index, slot.servers.first()?)));
+    let Some((index, last)) = built.rfind(|(_, server)| is_built(server)) else { return Ok(None) };
+    match spec.plan(op, index, Some(last)).await?.replacement_veto {
+        Some(_) if index >= spec.size() => Err(too_early()),
+        veto => Ok(veto),
+    }
+}
+
+fn too_early() -> Error {
+    Error::invalid(
+        "Members would be deleted before a `delete_on_termination` of `false` takes effect. Apply that change, or \
+         what makes its value known, by itself first.",
+    )
+}
+
 /// The plan of a new server for this slot, which is built without what it is to inherit.
 pub async fn successor(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: &Slot) -> Result<ServerState> {
     let Change { mut planned, config, .. } = spec.plan(op, index, None).await?;
@@ -126,12 +143,7 @@ async fn outlook(
             members::note_fate(op, serving, Fate::Stays);
             return Ok(Outlook { index, member: slot.member(name), remedy: Some(remedy), differences: Vec::new() });
         }
-        Remedy::Replace if change.replacement_veto.is_some() => {
-            return Err(Error::invalid(
-                "Members would be replaced before a `delete_on_termination` of `false` takes effect. Apply that \
-                 change, or what makes its value known, by itself first.",
-            ));
-        }
+        Remedy::Replace if change.replacement_veto.is_some() => return Err(too_early()),
         Remedy::Replace => Member { public_ip, ..newcomer(op, spec, index, slot).await? },
         Remedy::Update | Remedy::Restart => {
             members::if_configured(ServerResource::check(op, &change).await)?;

@@ -9,7 +9,6 @@ use std::{
     time::Duration,
 };
 
-use futures::future::join_all;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -56,6 +55,11 @@ impl Place {
 
     fn pool(&self) -> String {
         Id::<Member>::new(&self.id).halves().0.to_owned()
+    }
+
+    /// Whether the fleet stays in its pool, on another port.
+    pub fn is_superseded(&self, spec: &Spec<'_>) -> bool {
+        spec.balancing().iter().any(|block| block.pool_id.iter().any(|pool| pool.is(&self.pool())))
     }
 
     fn target(&self) -> Target {
@@ -105,6 +109,12 @@ impl Pools {
     pub fn stale<'a>(&self, spec: &Spec<'_>, servers: impl Iterator<Item = &'a ServerState>) -> Vec<Place> {
         let wanted = targets(spec, servers);
         self.0.locked().iter().filter(|place| !wanted.contains(&place.target())).cloned().collect()
+    }
+
+    /// The places at whose IP none of these servers is.
+    pub fn deserted<'a>(&self, servers: impl Iterator<Item = &'a ServerState>) -> Vec<Place> {
+        let ips = HashSet::<_>::from_iter(servers.filter_map(ip_of));
+        self.0.locked().iter().filter(|place| !ips.contains(&place.ip)).cloned().collect()
     }
 
     pub fn of(&self, server: &ServerState) -> Vec<Place> {
@@ -215,43 +225,31 @@ impl Pools {
         Ok(())
     }
 
-    /// Stops new connections to these places, and gives the open ones time to end.
-    pub async fn drain(&self, op: &Operation<'_>, spec: &Spec<'_>, places: &[Place]) -> Result<()> {
-        let mut drains = Vec::new();
-        for place in places {
-            drains.push(self.drain_one(op, spec, place));
-        }
-        Error::all(join_all(drains).await)
-    }
-
-    async fn drain_one(&self, op: &Operation<'_>, spec: &Spec<'_>, place: &Place) -> Result<()> {
+    /// Stops new connections to the place, and says how long the open ones get to end.
+    pub async fn drain(&self, op: &Operation<'_>, spec: &Spec<'_>, place: &Place) -> Result<Duration> {
         let (pool, id) = (Id::<Pool>::new(place.pool()), Id::<Member>::new(&place.id));
         if !place.is_open || op.members().get(&id).await?.is_none() {
-            return Ok(());
+            return Ok(Duration::ZERO);
         }
         let lineage = Lineage::in_pool(op, &pool.clone().into()).await?;
-        let turn = lineage.turn(op).await?;
+        let _turn = lineage.turn(op).await?;
         self.note(&set(op, &lineage, &id, 0).await?);
-        drop(turn);
         let block = spec.balancing().iter().find(|block| block.pool_id.contains(&pool));
-        let time = block.and_then(|block| parse_duration(block.drain_time.as_deref_option()?));
-        op.deadline.sleep(time.unwrap_or(DRAIN_TIME)).await
+        Ok(block.and_then(|block| parse_duration(block.drain_time.as_deref_option()?)).unwrap_or(DRAIN_TIME))
     }
 
-    pub async fn leave(&self, op: &Operation<'_>, places: &[Place]) -> Result<()> {
-        for place in places {
-            let id = Id::<Member>::new(&place.id);
-            if op.members().get(&id).await?.is_none() {
-                self.0.locked().retain(|other| other.id != place.id);
-                continue;
-            }
-            let lineage = Lineage::in_pool(op, &Id::<Pool>::new(place.pool()).into()).await?;
-            let _turn = lineage.turn(op).await?;
-            if let Err(error) = self.remove(op, &lineage, &id).await {
-                return Err(lineage.explain(op, error).await);
-            }
+    pub async fn leave(&self, op: &Operation<'_>, place: &Place) -> Result<()> {
+        let id = Id::<Member>::new(&place.id);
+        if op.members().get(&id).await?.is_none() {
+            self.0.locked().retain(|other| other.id != place.id);
+            return Ok(());
         }
-        Ok(())
+        let lineage = Lineage::in_pool(op, &Id::<Pool>::new(place.pool()).into()).await?;
+        let _turn = lineage.turn(op).await?;
+        match self.remove(op, &lineage, &id).await {
+            Err(error) => Err(lineage.explain(op, error).await),
+            Ok(()) => Ok(()),
+        }
     }
 
     async fn remove(&self, op: &Operation<'_>, lineage: &Lineage, id: &Id<Member>) -> Result<()> {

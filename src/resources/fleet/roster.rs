@@ -46,7 +46,7 @@ struct SavedServer {
 
 /// Whether the server exists and has not failed.
 fn is_sound(server: &ServerState) -> bool {
-    server.record.id.is_value() && !server.model.status.contains(&ERROR.to_string())
+    server.record.id.is_value() && [ERROR, DELETED].iter().all(|bad| !server.model.status.contains(&bad.to_string()))
 }
 
 pub fn is_built(server: &ServerState) -> bool {
@@ -128,7 +128,8 @@ impl Slot {
         self.servers.iter().enumerate().filter(|(place, server)| {
             is_sound(server)
                 && (!server.model.public_address_id.is_value() || self.address_holder() == Some(*place))
-                && (!succession::has_volumes(&server.model) || self.volume_holder() == Some(*place))
+                && (self.volume_holder() == Some(*place)
+                    || self.with_volumes().is_none_or(|holder| succession::only_adds_to(&holder.model, &server.model)))
         })
     }
 

@@ -21,21 +21,31 @@ pub async fn update(work: &Work<'_>, planned: &[Member], roster: &mut Roster) ->
     let slots = roster.slots.iter_mut().enumerate();
     let begun = join_all(slots.map(|(index, slot)| Box::pin(begin(work, index, slot, planned.get(index))))).await;
     work.conclude(begun.iter().map(|outcome| outcome.clone().map(drop)).enumerate())?;
-    work.give_up(work.pools.stale(work.spec, roster.servers())).await?;
+    work.give_up(work.pools.deserted(roster.servers())).await?;
 
-    // A roll counts on the members that have just been built.
-    if begun.iter().any(|left| matches!(left, Ok(Some(_)))) {
-        let mut trials = Vec::new();
-        for (index, ((slot, member), left)) in roster.slots.iter().zip(planned).zip(&begun).enumerate() {
-            if member.id.is_unknown() && matches!(left, Ok(None)) {
-                trials.push(async move { (index, work.prove(index, slot.servers.first()).await) });
-            }
-        }
-        work.conclude(join_all(trials).await)?;
+    // A roll counts on the members that it leaves alone, which an earlier apply may have left unhealthy.
+    let remedies = Vec::from_iter(begun.into_iter().flatten());
+    if remedies.iter().any(Option::is_some) {
+        prove(work, roster, |index| remedies.get(index) == Some(&None)).await?;
     }
-    let turns = roster.slots.iter_mut().zip(begun).enumerate();
-    let turns = turns.filter_map(|(index, (slot, left))| Some(Turn { index, slot, remedy: left.ok()?? }));
-    roll(work, turns.collect()).await
+    let turns = roster.slots.iter_mut().zip(remedies).enumerate();
+    let turns = turns.filter_map(|(index, (slot, remedy))| Some(Turn { index, slot, remedy: remedy? }));
+    roll(work, turns.collect()).await?;
+
+    // The places on an old port serve until those on the new one do.
+    let stale = work.pools.stale(work.spec, roster.servers());
+    if stale.iter().any(|place| place.is_superseded(work.spec)) {
+        prove(work, roster, |_| true).await?;
+    }
+    work.give_up(stale).await
+}
+
+async fn prove(work: &Work<'_>, roster: &Roster, is_picked: impl Fn(usize) -> bool) -> Result<()> {
+    let mut trials = Vec::new();
+    for (index, slot) in roster.slots.iter().enumerate().filter(|(index, _)| is_picked(*index)) {
+        trials.push(async move { (index, work.prove(index, slot.servers.first()).await) });
+    }
+    work.conclude(join_all(trials).await)
 }
 
 /// Gives what is left for the roll.
@@ -59,7 +69,7 @@ pub async fn delete(work: &Work<'_>, roster: &mut Roster) -> Result<()> {
     work.pools.refresh(&work.step("read"), work.spec, roster.servers().collect()).await?;
     // No member is left to take their connections, so nothing is drained.
     for place in work.pools.stale(work.spec, std::iter::empty()) {
-        work.pools.leave(&work.step("delete"), &[place]).await?;
+        work.pools.leave(&work.step("delete"), &place).await?;
     }
     let outcomes = join_all(roster.slots.iter_mut().map(|slot| Box::pin(work.retire_from(0, slot)))).await;
     work.conclude(outcomes.into_iter().enumerate())

@@ -2,11 +2,13 @@
 
 use std::sync::Mutex;
 
+use futures::future::join_all;
+
 use super::{
     plan::{names, successor},
     pools::{Place, Pools},
     read::read_slot,
-    roster::{Slot, is_built},
+    roster::{Roster, Slot, is_built},
     spec::{Remedy, Spec},
 };
 use crate::{
@@ -24,9 +26,15 @@ pub struct Work<'a> {
     /// Unset in the first create, when no state has the fleet's id yet.
     pub is_saved: bool,
     pub pools: Pools,
+    /// Places leave their pools one at a time, and the time limit of each begins with its turn.
+    leaving: tokio::sync::Mutex<()>,
 }
 
 impl<'a> Work<'a> {
+    pub fn new(op: &'a Operation<'a>, spec: &'a Spec<'a>, roster: &Roster, is_saved: bool) -> Self {
+        Self { op, spec, is_saved, pools: roster.pools.clone(), leaving: Default::default() }
+    }
+
     /// `setting` is the entry of `timeouts` that gives the time.
     pub fn step(&self, setting: &'static str) -> Operation<'a> {
         members::renewed::<ServerResource>(self.op, self.spec.arguments, setting)
@@ -107,13 +115,22 @@ impl<'a> Work<'a> {
 
     /// Drains these places in the pools, and removes them.
     pub async fn give_up(&self, places: Vec<Place>) -> Result<()> {
-        Box::pin(self.pools.drain(&self.step("delete"), self.spec, &places)).await?;
-        Box::pin(self.pools.leave(&self.step("delete"), &places)).await
+        Error::all(join_all(places.into_iter().map(|place| Box::pin(self.drain_and_leave(place)))).await)
+    }
+
+    async fn drain_and_leave(&self, place: Place) -> Result<()> {
+        let turn = self.leaving.lock().await;
+        let (op, time) = (self.step("delete"), self.pools.drain(&self.step("delete"), self.spec, &place).await?);
+        drop(turn);
+        op.deadline.sleep(time).await?;
+        let _turn = self.leaving.lock().await;
+        self.pools.leave(&self.step("delete"), &place).await
     }
 
     /// Deletes the slot's servers, and keeps its address and data volumes for the next.
     async fn vacate(&self, slot: &mut Slot) -> Result<()> {
         self.settle(slot).await?;
+        self.spare_foreign_volumes(&slot.servers).await?;
         // In the first create nothing is worth keeping, and each try needs a mark of its own.
         if !self.is_saved || slot.with_address().or(slot.with_volumes()).is_none() {
             return self.retire_from(0, slot).await;
@@ -152,17 +169,24 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// Deletes the successor, and gives the member back its volumes and its power.
+    /// Deletes the successor, and puts the member back to work: first, unless it needs the successor's volumes.
     async fn reinstate(&self, index: usize, slot: &mut Slot) -> Result<()> {
-        self.free_volumes(slot).await?;
-        self.retire_from(1, slot).await?;
+        if slot.with_volumes().is_some() {
+            self.free_volumes(slot).await?;
+            self.retire_from(1, slot).await?;
+        }
         let op = self.step("update");
-        for member in slot.servers.iter_mut().filter(|member| succession::has_volumes(&member.model)) {
+        let is_deprived = |member: &&mut ServerState| {
+            let ServerState { model, .. } = member;
+            succession::has_volumes(model) || succession::in_service(model, model) != *model
+        };
+        for member in slot.servers.iter_mut().take(1).filter(is_deprived) {
             members::read::<ServerResource>(&op, member, None).await?;
             let planned = succession::in_service(&member.model, &self.spec.model(index));
             members::update::<ServerResource>(&op, &planned, member).await?;
         }
-        self.join(index, slot.servers.first()).await
+        let joined = self.join(index, slot.servers.first()).await;
+        self.retire_from(1, slot).await.and(joined)
     }
 
     /// Makes the server at `place` the member, brings it in line with the arguments, and only then deletes the others.
@@ -172,6 +196,7 @@ impl<'a> Work<'a> {
             self.settle(slot).await?;
             slot.promote(place);
             self.free_volumes(slot).await?;
+            self.spare_foreign_volumes(slot.servers.get(1..).unwrap_or_default()).await?;
         }
         let op = self.step("update");
         for member in slot.servers.iter_mut().take(1) {
@@ -230,6 +255,13 @@ impl<'a> Work<'a> {
         let Some((member, others)) = slot.servers.split_first() else { return Ok(()) };
         for other in others.iter().filter(|_| succession::has_volumes(&member.model)) {
             succession::give_up_volumes(&self.step("update"), other, &member.model).await?;
+        }
+        Ok(())
+    }
+
+    async fn spare_foreign_volumes(&self, going: &[ServerState]) -> Result<()> {
+        for server in going.iter().filter(|_| self.is_saved) {
+            succession::spare_foreign_volumes(&self.step("update"), server).await?;
         }
         Ok(())
     }

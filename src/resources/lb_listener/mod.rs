@@ -5,7 +5,6 @@ mod migration;
 use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
-use serde_json::json;
 
 use super::shared::{
     octavia::{
@@ -66,8 +65,8 @@ model! {
         default_tls_container_ref: String = short_text(),
         /// The URLs of more certificates, chosen by the name that a client asks for.
         sni_container_refs: BTreeSet<String> = optional().default_empty_set().rule(rules::not_empty().for_each_element()),
-        /// Whether clients have to show a certificate. Left out, it keeps what it has: at first `NONE`.
-        client_authentication: String = optional().or_computed().rule(choice(&["NONE", "OPTIONAL", "MANDATORY"])),
+        /// Whether clients have to show a certificate.
+        client_authentication: String = optional().default("NONE").rule(choice(&["NONE", "OPTIONAL", "MANDATORY"])),
         /// The URL of the authority that signs clients' certificates.
         client_ca_tls_container_ref: String = short_text(),
         /// The URL of the list of revoked client certificates.
@@ -96,11 +95,7 @@ impl Wired for ListenerModel {
         wire.field("description").text(&mut self.description);
         wire.field("tags").or_empty(&mut self.tags);
         wire.field("admin_state_up").plain(&mut self.admin_state_up);
-        wire.field("default_pool_id").custom(
-            &mut self.default_pool_id,
-            |id| id.as_ref_option().map(|id| json!(Some(id).filter(|id| !id.is_empty()))),
-            |shown: String, id| *id = Id::new(shown).into(),
-        );
+        wire.field("default_pool_id").id_or_none(&mut self.default_pool_id);
         wire.field("connection_limit").plain(&mut self.connection_limit);
         let prefixes = |all: &BTreeSet<String>| {
             BTreeSet::from_iter(all.iter().filter_map(|text| Some(parse_prefix(text)?.to_string())))
@@ -159,6 +154,12 @@ impl Child for ListenerModel {
                 &["insert_headers"],
                 "a listener whose `protocol` is `HTTP` or `TERMINATED_HTTPS`",
             ));
+        }
+        if is_one_of(&self.client_authentication, &["OPTIONAL", "MANDATORY"])
+            && self.client_ca_tls_container_ref.is_null()
+        {
+            let message = "Checking clients' certificates needs `client_ca_tls_container_ref`.";
+            checks.push(Err(Error::invalid(message).at("client_authentication")));
         }
         if self.hsts_max_age.is_null() {
             checks.push(refuse_set(

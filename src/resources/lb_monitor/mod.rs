@@ -92,6 +92,7 @@ impl Wired for MonitorModel {
 
 impl Balanced for MonitorModel {
     type Shape = shapes::Monitor;
+    const CLEARED_FIRST: &'static [&'static str] = &["domain_name"];
 }
 
 #[async_trait]

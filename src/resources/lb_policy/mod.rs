@@ -141,20 +141,44 @@ impl Child for PolicyModel {
         policy.ids("rules").into_iter().map(|id| (octavia::Rule::LOCATION.noun, beneath(id))).collect()
     }
 
-    /// Terraform writes policies in any order, and Octavia closes gaps. So this one goes before each that the run
-    /// has placed and that belongs after it.
-    async fn amend(&self, op: &Operation<'_>, id: Option<&Id<Policy>>) -> Result<Map<String, Json>> {
-        let Some(wanted) = self.position.as_option() else { return Ok(Map::new()) };
-        let mut others = op.policies().list_own(vec![("listener_id", known(&self.listener_id)?.to_string())]).await?;
-        others.retain(|other| Some(&other.id) != id);
-        others.sort_by_key(|other| other.number("position"));
-        let placed = op.run.policy_positions.locked();
-        let first_later = (1..).zip(&others).find(|(_, other)| placed.get(&other.id).is_some_and(|own| *own > wanted));
-        let position = first_later.map_or(wanted, |(position, _)| wanted.min(position));
-        Ok(Map::from_iter([("position".to_owned(), position.into())]))
+    async fn before_write(&self, op: &Operation<'_>) -> Result<()> {
+        let listener = known(&self.listener_id)?;
+        if !op.run.policy_positions.locked().contains_key(listener) {
+            let listed = siblings(op, listener).await?.into_iter();
+            let positions = listed.filter_map(|each| Some((each.id.clone(), each.number("position")?)));
+            op.run.policy_positions.locked().insert(listener.clone(), positions.collect());
+        }
+        Ok(())
     }
 
-    fn note_written(&self, op: &Operation<'_>, id: &Id<Policy>) {
-        op.run.policy_positions.locked().extend(self.position.as_option().map(|position| (id.clone(), position)));
+    /// Terraform writes policies in any order, and Octavia closes gaps. So each write keeps the listener's policies
+    /// sorted by the position that they had before the run or have been given in it, which ends in the right order.
+    async fn amend(&self, op: &Operation<'_>, prior: Option<(&Id<Policy>, &Self)>) -> Result<Map<String, Json>> {
+        let Some(wanted) = self.new_position(prior.map(|(_, prior)| prior)) else { return Ok(Map::new()) };
+        let listener = known(&self.listener_id)?;
+        let mut others = siblings(op, listener).await?;
+        others.retain(|other| prior.is_none_or(|(id, _)| other.id != *id));
+        let all = op.run.policy_positions.locked();
+        let goals = Vec::from_iter(others.iter().filter_map(|other| all.get(listener)?.get(&other.id)));
+        let after = |is_ahead: fn(&i64, &i64) -> bool| {
+            goals.iter().map(|goal| i64::from(is_ahead(goal, &wanted))).sum::<i64>() + 1
+        };
+        Ok(Map::from_iter([("position".to_owned(), wanted.clamp(after(i64::lt), after(i64::le)).into())]))
     }
+
+    fn note_written(&self, op: &Operation<'_>, id: &Id<Policy>, prior: Option<&Self>) {
+        if let Some((listener, position)) = self.listener_id.clone().as_option().zip(self.new_position(prior)) {
+            op.run.policy_positions.locked().entry(listener).or_default().insert(id.clone(), position);
+        }
+    }
+}
+
+impl PolicyModel {
+    fn new_position(&self, prior: Option<&Self>) -> Option<i64> {
+        self.position.as_option().filter(|_| prior.is_none_or(|prior| prior.position != self.position))
+    }
+}
+
+async fn siblings(op: &Operation<'_>, listener: &Id<Listener>) -> Result<Vec<Policy>> {
+    op.policies().list_own(vec![("listener_id", listener.to_string())]).await
 }

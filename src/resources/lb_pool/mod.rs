@@ -5,7 +5,7 @@ mod migration;
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 
 use super::shared::{
     octavia::{
@@ -169,6 +169,14 @@ impl Child for PoolModel {
         let members = pool.ids::<Member>("members").into_iter();
         let members = members.map(|id| (Member::LOCATION.noun, Id::<Member>::beneath(&pool.id, &id).to_string()));
         members.chain(pool.text("healthmonitor_id").map(|id| (Monitor::LOCATION.noun, id.to_owned()))).collect()
+    }
+
+    /// An update gives a pool the cloud's ciphers and versions only for a null.
+    async fn amend(&self, _: &Operation<'_>, prior: Option<(&Id<Pool>, &Self)>) -> Result<Map<String, Json>> {
+        let open = [("tls_ciphers", self.tls_ciphers.is_unknown()), ("tls_versions", self.tls_versions.is_unknown())];
+        let open =
+            open.into_iter().filter(|(_, is_open)| *is_open && prior.is_some() && self.tls_enabled.contains(&true));
+        Ok(open.map(|(name, _)| (name.to_owned(), Json::Null)).collect())
     }
 
     async fn rival(&self, op: &Operation<'_>) -> Result<Option<String>> {

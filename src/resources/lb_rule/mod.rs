@@ -55,7 +55,12 @@ impl Wired for RuleModel {
     fn wire(&mut self, wire: &mut Wire) {
         wire.field("type").constant(&mut self.r#type);
         wire.field("compare_type").constant(&mut self.compare_type);
-        wire.field("key").clearable(&mut self.key);
+        // Octavia checks a new `type` against the old key if that is sent as null.
+        wire.field("key").custom(
+            &mut self.key,
+            |key| (!key.is_unknown()).then(|| key.clone().as_option().unwrap_or_default()),
+            |shown: String, key| *key = Some(shown).filter(|shown| !shown.is_empty()).into(),
+        );
         wire.field("value").text(&mut self.value);
         wire.field("invert").or_empty(&mut self.invert);
         wire.field("tags").or_empty(&mut self.tags);

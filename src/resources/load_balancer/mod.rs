@@ -183,7 +183,9 @@ impl Resource for LoadBalancerResource {
         let children = Vec::from_iter(listeners.chain(pools));
         // In ERROR it takes no new child, and this run's own could not be deleted by themselves.
         let is_cascade = !balancer.is_healthy() && !children.is_empty();
-        require_no_children(op, children)?;
+        let advice =
+            format!("In ERROR only `openstack loadbalancer delete --cascade {id}` deletes them, with the balancer.");
+        require_no_children(op, children).map_err(|error| if is_cascade { error.note(advice) } else { error })?;
         op.load_balancers().delete_whole(id, is_cascade).await
     }
 

@@ -24,8 +24,8 @@ model! {
     pub struct BalancerModel {
         /// Its name.
         name: String = arguments::label(),
-        /// A text for people.
-        description: String = arguments::label(),
+        /// A text for people. Steady keeps 33 of Octavia's 255 characters for taking over from a killed run.
+        description: String = arguments::label_of_up_to(222),
         /// Its tags.
         tags: BTreeSet<String> = arguments::tags(),
         /// The id of the subnet that its IP comes from. Set this, `network_id` or `port_id`.
@@ -50,8 +50,8 @@ model! {
         flavor_id: String = chosen().rule(uuid()),
         /// One of Octavia's availability zones. Left out, the cloud chooses.
         availability_zone: String = chosen().rule(rules::characters(1..=255)),
-        /// The id of a QoS policy for its port.
-        qos_policy_id: String = optional().rule(uuid()),
+        /// The id of a QoS policy for its port, or `""` for none. Left out, it keeps what it has.
+        qos_policy_id: Id<QosPolicy> = optional().or_computed(),
         /// The public address that it owns.
         public_ip: String = computed(),
         /// The id of that address.
@@ -60,6 +60,9 @@ model! {
         status: String = computed().volatile(),
     }
 }
+
+/// Steady manages none, and only passes the id on.
+pub enum QosPolicy {}
 
 fn chosen() -> Attribute {
     optional().or_computed().forces_replacement()
@@ -79,7 +82,7 @@ impl Wired for BalancerModel {
         wire.field("provider").create_only().read_once(&mut self.provider_name);
         wire.field("flavor_id").create_only().plain(&mut self.flavor_id);
         wire.field("availability_zone").create_only().plain(&mut self.availability_zone);
-        wire.field("vip_qos_policy_id").clearable(&mut self.qos_policy_id);
+        wire.field("vip_qos_policy_id").id_or_none(&mut self.qos_policy_id);
     }
 }
 

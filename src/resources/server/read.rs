@@ -8,10 +8,13 @@ use super::{
 use crate::{
     engine::Value,
     error::{ErrorKind, Result},
-    lifecycle::{Operation, respell},
+    lifecycle::{Membership, Operation, respell},
     openstack::{
         Kind, Query,
-        nova::{Server, server::ACTIVE},
+        nova::{
+            Server,
+            server::{ACTIVE, DELETED},
+        },
     },
     resources::shared::public_address,
 };
@@ -28,6 +31,15 @@ pub async fn update_model(op: &Operation<'_>, server: &Server, state: &mut Serve
     let ports = interfaces::update_model(op, server, ports, model).await?;
     security_groups::update_model(op, &ports, model).await?;
     update_own_fields(op, server, model).await?;
+    if let Some(Membership { tag, .. }) = &op.membership {
+        if server.is_being_deleted() {
+            model.status = DELETED.to_string().into();
+        }
+        // So that the next apply tags an imported member. Only a stamp proves that the cloud takes such a tag.
+        if !server.tags.contains(tag) && server.stamp().is_some() && server.takes_tags() {
+            model.tags = Value::Null;
+        }
+    }
     if !is_import {
         public_address::update_model(address.as_ref(), ports.first().map(|first| &first.port), model);
         return Ok(());

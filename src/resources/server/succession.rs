@@ -69,6 +69,14 @@ pub fn has_volumes(model: &ServerModel) -> bool {
     own_disks(model).next().is_some()
 }
 
+/// Whether it has no volumes but those that it got on top of the ones that it has borrowed from `holder`.
+pub fn only_adds_to(holder: &ServerModel, model: &ServerModel) -> bool {
+    own_disks(model).all(|(_, Disk { held, .. })| {
+        held.entry.iter().any(|entry| data_volumes::is_added_later(entry))
+            && own_disks(holder).all(|(_, other)| other.held.entry != held.entry)
+    })
+}
+
 pub fn has_disposable_volumes(model: &ServerModel) -> bool {
     own_disks(model).any(|(_, disk)| disk.is_disposable())
 }
@@ -121,6 +129,7 @@ pub fn pass_volumes(from: &mut ServerState, to: &mut ServerState) {
             to.ledger.unused.extend(from.ledger.unused.take(entry));
         }
     }
+    disks.extend(own_disks(&to.model).map(|(_, disk)| disk));
     Disk::store(Vec::new(), &mut from.model);
     Disk::store(disks, &mut to.model);
 }
@@ -149,9 +158,35 @@ pub async fn wait_until_free(op: &Operation<'_>, owner: &ServerModel) -> Result<
     try_join_all(own_disks(owner).map(|(id, _)| async move { op.volumes().when_idle(&id).await })).await.map(drop)
 }
 
-/// The plan that puts a server back to work after `give_up_volumes`.
+/// The plan that gives a server back the volumes, the power and the address that it has lost to a successor.
 pub fn in_service(model: &ServerModel, wanted: &ServerModel) -> ServerModel {
-    ServerModel { power_state: wanted.power_state.clone().or(model.power_state.clone()), ..model.clone() }
+    let power_state = if has_volumes(model) { wanted.power_state.clone() } else { Value::Null };
+    ServerModel {
+        power_state: power_state.or(model.power_state.clone()),
+        public_address: model.public_address_id.is_value().into(),
+        ..model.clone()
+    }
+}
+
+/// An imported server may have data volumes that are not the fleet's, and that Nova would delete with it.
+pub async fn spare_foreign_volumes(op: &Operation<'_>, state: &ServerState) -> Result<()> {
+    let Some(id) = state.record.id::<Server>() else { return Ok(()) };
+    let Some(mut server) = op.servers().get(&id).await?.filter(|server| !server.is_being_deleted()) else {
+        return Ok(());
+    };
+    let is_own = |id| state.model.boot_volume_id.contains(id) || own_disks(&state.model).any(|(own, _)| own == *id);
+    let doomed =
+        server.volumes.iter().map(|each| &each.id).filter(|id| server.deletes(id) == Some(true) && !is_own(id));
+    for volume in Vec::from_iter(doomed.cloned()) {
+        server = op.servers().set_delete_on_termination(server, &volume, false).await?;
+        let detail = format!(
+            "Volume {volume} of {} is not the fleet's, so its successor does not get it. It is still billed. Import it \
+             as a `steady_volume`, or delete it.",
+            server.name
+        );
+        op.warn("A member's volume stays, outside the state", detail);
+    }
+    Ok(())
 }
 
 /// Gives what a server has inherited its own key, by which an import finds it.

@@ -95,6 +95,33 @@ fn a_roll_that_is_killed_between_the_pools_changes_goes_on_or_back() {
     }
 }
 
+#[test]
+fn a_new_port_that_comes_with_a_roll_never_thins_the_pool() {
+    let cloud = Cloud::stock();
+    let (terraform, path) = balanced(&cloud, 3, "");
+    let moved = format!("{}; user_data = \"new!\"", POOL.replace("80", "8080"));
+    let serving = || in_pool(&cloud, &path).iter().filter(|member| member["weight"] != 0).count();
+    let seen = watching(serving, || {
+        terraform.config(&fleet(3, &format!("{moved}; metadata = {{ fail_build = \"no\" }}"))).apply_fails();
+        terraform.config(&fleet(3, &moved)).apply();
+    });
+    assert_eq!(seen.iter().min(), Some(&3));
+    assert_eq!(Vec::from_iter(in_pool(&cloud, &path).iter().map(|member| member["protocol_port"].clone())), [8080; 3]);
+}
+
+#[test]
+fn repeating_a_roll_that_leaves_a_member_unhealthy_takes_out_no_other() {
+    let cloud = Cloud::stock();
+    let (terraform, _) = balanced(&cloud, 2, "");
+    let second = server(&cloud, &each(&terraform, "id")[1]);
+    cloud.set(json!({ "failing_members": [each(&terraform, "private_ip")[0]] }));
+    let resized = "flavor = local.bigger_flavor; rollout { max_unavailable = 1 }; timeouts { update = \"8s\" }";
+    for _ in 0..2 {
+        terraform.config(&fleet(2, &format!("{POOL}; {resized}"))).apply_fails().says(&["health check"]);
+    }
+    assert_eq!(server(&cloud, &text(&second["id"]))["flavor"], second["flavor"]);
+}
+
 mod any_cloud {
     use super::*;
 

@@ -31,6 +31,23 @@ fn servers_of_any_names_are_imported_by_their_ids_and_namesakes_are_not_guessed(
     assert_eq!(each(&terraform, "id"), ids);
 }
 
+#[test]
+fn a_roll_spares_a_volume_that_nova_would_delete_with_an_imported_server() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&count("web-${count.index}")).apply();
+    let foreign =
+        cloud.api.post(Service::Volume, "/volumes", json!({ "volume": { "size": 1 } }))["volume"]["id"].take();
+    eventually("it is available", || cloud.find(Kind::Volume, &text(&foreign)).unwrap()["status"] == "available");
+    let path = format!("/servers/{}/os-volume_attachments", terraform.id("steady_server.web[0]"));
+    let attachment = json!({ "volumeAttachment": { "volumeId": foreign, "delete_on_termination": true } });
+    cloud.api.post(Service::Compute, &path, attachment);
+    terraform.config(&(import(&cloud.name("web")) + &fleet(2, PARTS))).apply();
+    let before = ids(&cloud, Kind::Volume);
+    terraform.config(&fleet(2, &PARTS.replace("old!", "new!"))).apply().says(&["is not the fleet's", &text(&foreign)]);
+    assert_eq!(ids(&cloud, Kind::Volume), before);
+}
+
 mod any_cloud {
     use super::*;
 
@@ -43,6 +60,11 @@ mod any_cloud {
         terraform.config(&(import(&cloud.name("web")) + &fleet(2, PARTS))).apply();
         assert_eq!([Kind::Server, Kind::Address, Kind::Volume].map(|kind| ids(&cloud, kind)), before);
         terraform.config(&fleet(2, PARTS)).assert_no_changes();
+
+        for server in cloud.made(Kind::Server) {
+            assert!(list(&server["tags"]).contains(&json!(format!("steady:fleet:{}", terraform.id(FLEET)))));
+            assert_eq!(server["os-extended-volumes:volumes_attached"][0]["delete_on_termination"], false);
+        }
 
         let (ips, volumes) = (each(&terraform, "public_ip"), attached(&cloud, &terraform));
         let rolled = fleet(2, &PARTS.replace("old!", "new!"));

@@ -98,6 +98,21 @@ fn a_first_create_that_is_killed_while_one_member_lags_is_taken_over_whole() {
 }
 
 #[test]
+fn a_member_gets_its_address_back_from_a_killed_runs_successor_even_if_the_next_one_fails() {
+    let cloud = Cloud::stock();
+    let killed = cloud.terraform();
+    killed.config(&fleet(1, PUBLIC)).apply();
+    let first = each(&killed, "id");
+    killed.config(&fleet(1, &format!("{PUBLIC}; user_data = \"new!\"")));
+    signal_at(&cloud, &killed, "KILL", json!({ "method": "PUT", "path": "/floatingips/", "hang": "after" }));
+    let next = killed.elsewhere();
+    next.config(&fleet(1, &format!("{PUBLIC}; user_data = \"third!\"; metadata = {{ fail_build = \"no\" }}")));
+    next.apply_fails().says(&["The old server stays"]);
+    assert_whole(&cloud, &next, 1);
+    assert_eq!(each(&next, "id"), first);
+}
+
+#[test]
 fn addresses_that_a_killed_update_has_reserved_are_used() {
     let cloud = Cloud::stock();
     let killed = cloud.terraform();

@@ -27,6 +27,32 @@ fn a_volume_that_is_to_be_kept_outlives_a_shrink_and_is_never_taken_back() {
 }
 
 #[test]
+fn no_member_goes_in_the_apply_that_is_to_protect_its_volume() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&fleet(2, "volumes = [{ size = 1 }]")).apply();
+    let kept = "volumes = [{ size = 1, delete_on_termination = false }]";
+    terraform.config(&fleet(1, kept)).plan_fails().says(&["by itself first"]);
+    terraform.config(&fleet(2, kept)).run(&["plan", &format!("-replace={FLEET}")]).failed().says(&["would lose data"]);
+}
+
+#[test]
+fn a_killed_roll_that_adds_a_volume_keeps_its_successors_and_all_volumes() {
+    let cloud = Cloud::stock();
+    let killed = cloud.terraform();
+    killed.config(&fleet(2, "volumes = [{ size = 1 }]")).apply();
+    killed.config(&fleet(2, &format!("{DISKS}; user_data = \"new!\"")));
+    let hold = json!({ "method": "POST", "path": "/servers$", "request_body": "web-1\"", "hang": "before" });
+    signal_at(&cloud, &killed, "KILL", hold);
+    let (servers, volumes, next) = (ids(&cloud, Kind::Server), ids(&cloud, Kind::Volume), killed.elsewhere());
+    next.apply();
+    assert_whole(&cloud, &next, 2);
+    assert!(servers.contains(&each(&next, "id")[0]) && volumes.is_subset(&ids(&cloud, Kind::Volume)));
+    assert_eq!(Vec::from_iter(attached(&cloud, &next).iter().map(BTreeSet::len)), [2, 2]);
+    next.assert_no_changes();
+}
+
+#[test]
 fn volumes_move_and_go_on_a_cloud_with_soft_delete() {
     let cloud = Cloud::stock();
     let terraform = cloud.terraform();

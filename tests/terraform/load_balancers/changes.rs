@@ -55,6 +55,22 @@ fn policies_end_in_the_positions_that_they_name_whichever_is_written_first() {
 }
 
 #[test]
+fn new_policies_go_before_one_that_stays_last() {
+    let cloud = Cloud::stock();
+    cloud.set(json!({ "build_seconds": 0 }));
+    let terraform = cloud.terraform();
+    let policy = |(name, position)| {
+        let arguments = format!(r#"listener_id = steady_lb_listener.it.id; action = "REJECT"; position = {position}"#);
+        block(&format!("steady_lb_policy.{name}"), &arguments)
+    };
+    for policies in [[("a", 1), ("b", 2), ("last", 3)], [("y", 1), ("x", 2), ("last", 3)]] {
+        terraform.config(&(up_to(LISTENER, &[]) + &policies.map(policy).concat()));
+        terraform.run(&["apply", "-auto-approve", "-parallelism=1"]).succeeded();
+        terraform.assert_no_changes();
+    }
+}
+
+#[test]
 fn a_pool_that_a_policy_redirects_to_can_be_replaced() {
     let cloud = Cloud::stock();
     let terraform = cloud.terraform();
@@ -100,6 +116,27 @@ fn a_balancer_with_a_chosen_ip_is_replaced_and_a_second_one_is_refused_before_oc
 
 mod any_cloud {
     use super::*;
+
+    #[test]
+    fn changes_that_octavia_checks_against_the_old_values_take_one_apply() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let config = |monitor, rule| {
+            let all = up_to(RULE, &[(MONITOR, monitor), (RULE, "KIND")]);
+            all.replace(
+                "type = \"PATH\"\ncompare_type = \"STARTS_WITH\"\nvalue = \"/admin\"\nKIND",
+                &str::replace(rule, "; ", "\n"),
+            )
+        };
+        let monitor = r#"http_version = 1.1; domain_name = "example.com"; tags = ["Web", "b"]"#;
+        terraform.config(&config(monitor, r#"type = "HEADER"; key = "X-Stage"; value = "a""#)).apply();
+        let monitor = r#"http_version = 1.0; tags = ["web", "b"]"#;
+        terraform.config(&config(monitor, r#"type = "SSL_CONN_HAS_CERT"; value = "True""#)).apply();
+        let [monitor, rule] = [MONITOR, RULE].map(|address| cloud.octavia(&path(&terraform, address)));
+        assert_eq!([&monitor["http_version"], &rule["type"]], [&json!(1.0), &json!("SSL_CONN_HAS_CERT")]);
+        assert!(monitor["domain_name"].is_null() && list(&monitor["tags"]).contains(&json!("web")));
+        terraform.assert_no_changes();
+    }
     use crate::support::Cli;
 
     #[test]

@@ -60,6 +60,17 @@ fn a_balancer_that_breaks_fails_a_new_listener_at_once() {
     assert!(!terraform.instances().contains_key(LISTENER));
 }
 
+#[test]
+fn a_member_is_replaced_in_a_broken_balancer_only_along_with_that() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&up_to(MEMBER, &[])).apply();
+    cloud.break_balancer(&terraform);
+    terraform.config(&up_to(MEMBER, &[]).replace("192.0.2.10", "192.0.2.11")).plan_fails().says(&["is in ERROR"]);
+    terraform.run(&["apply", "-auto-approve", &format!("-replace={BALANCER}")]).succeeded();
+    cloud.assert_balancers_match(&terraform);
+}
+
 /// Octavia refuses every write to its parts, so only a cascade can remove them.
 #[test]
 fn a_broken_balancer_is_destroyed_with_all_its_parts() {

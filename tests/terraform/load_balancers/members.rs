@@ -75,6 +75,20 @@ fn a_plan_of_many_members_reads_them_from_a_few_pages() {
     assert!(cloud.requests("/members").len() <= 20, "{:#?}", cloud.requests("/members"));
 }
 
+#[test]
+fn a_member_on_a_subnet_that_the_balancer_has_yet_to_reach_is_in_no_batch() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&up_to(MEMBER, &[])).apply();
+    let far = r#"count = 3; pool_id = steady_lb_pool.it.id; subnet_id = steady_subnet.far.id; address = "10.9.0.${count.index + 5}"; port = 80"#;
+    let subnet = block("steady_network.far", r#"name = "far""#)
+        + &block("steady_subnet.far", r#"network_id = steady_network.far.id; cidr = "10.9.0.0/24""#);
+    cloud.forget_requests();
+    terraform.config(&(up_to(MEMBER, &[]) + &subnet + &block("steady_lb_member.far", far))).apply();
+    assert_eq!(cloud.requests("^(POST|PUT) .*/members")[0]["method"], "POST");
+    cloud.assert_balancers_match(&terraform);
+}
+
 mod any_cloud {
     use super::*;
 

@@ -58,7 +58,8 @@ fn is_edit_of(disk: &Disk, wish: &DataVolume) -> bool {
     let before = &disk.wish;
     let is_renamed = before.name.is_value() && before.name != wish.name;
     let is_exposed = !before.goes_with_server() && wish.goes_with_server();
-    let changes = [is_renamed, is_exposed, before.size != wish.size, before.r#type != wish.r#type];
+    let is_retyped = before.r#type.is_value() && before.r#type != wish.r#type;
+    let changes = [is_renamed, is_exposed, before.size != wish.size, is_retyped];
     can_become(disk, wish)
         && (!(is_renamed || is_exposed) || changes.into_iter().filter(|changes| *changes).count() == 1)
 }

@@ -84,6 +84,14 @@ async fn forget_deleted(op: &Operation<'_>, disks: Vec<Disk>, model: &mut Server
 /// A size that someone else has raised is no drift, since nothing could undo it.
 async fn show(op: &Operation<'_>, server: &Server, volume: &Volume, Disk { wish, held }: &mut Disk) -> Result<()> {
     held.device = volume.device_on(&server.id).into();
+    // An imported member of a fleet may have one that Nova would delete with it. Attaching it again mends that.
+    if op.membership.is_some()
+        && wish.is_own()
+        && server.deletes(&volume.id) == Some(true)
+        && op.microversion().await? >= Microversion::DELETE_ON_TERMINATION_CHANGES
+    {
+        held.device = Value::Null;
+    }
     wish.size = wish.size.map(|size| size.min(volume.size));
     if let Some(text) = wish.r#type.as_ref_option()
         && op.volume_types().differs_from(volume, text).await?

@@ -16,14 +16,22 @@ use crate::{
 };
 
 pub fn label() -> Attribute {
-    optional().default("").rule(rules::characters(0..=255)).rule(storable()).rule(no_stamp())
+    label_of_up_to(255)
+}
+
+pub fn label_of_up_to(characters: usize) -> Attribute {
+    optional().default("").rule(rules::characters(0..=characters)).rule(storable()).rule(no_stamp())
+}
+
+/// What Octavia's database tells tags apart by. It answers 500 to two with the same key.
+pub fn tag_key(tag: &str) -> String {
+    tag.trim_end().to_lowercase()
 }
 
 pub fn tags() -> Attribute {
-    // Octavia's database takes such a pair for one key, and it answers 500.
     let distinct = Rule::new("have no two tags that differ only in letter case or in spaces at the end", |value| {
         let (tags, mut seen) = (<BTreeSet<String> as engine::Field>::read(value).unwrap_or_default(), HashSet::new());
-        let repeated = tags.iter().find(|tag| !seen.insert(tag.trim_end().to_lowercase()));
+        let repeated = tags.iter().find(|tag| !seen.insert(tag_key(tag)));
         repeated.map_or(Ok(()), |tag| Err(format!("got {tag:?} twice")))
     });
     let each = [rules::characters(1..=255), storable(), no_stamp()].map(Rule::for_each_element);
@@ -80,6 +88,12 @@ impl Field<'_> {
         let send = |value: &Value<T>| (!value.is_unknown()).then(|| json!(value.as_ref_option()));
         let read = |shown: Json| T::deserialize(&shown).ok().filter(|_| shown != "");
         self.custom(value, send, |shown, value| *value = read(shown).into());
+    }
+
+    /// The id of an object that the cloud may choose, or `""` for none.
+    pub fn id_or_none<K>(self, id: &mut Value<Id<K>>) {
+        let send = |id: &Value<Id<K>>| id.as_ref_option().map(|id| json!(Some(id).filter(|id| !id.is_empty())));
+        self.custom(id, send, |shown: String, id| *id = Id::new(shown).into());
     }
 
     /// A collection that the cloud may show as null when it is empty.

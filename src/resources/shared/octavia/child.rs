@@ -64,13 +64,22 @@ pub trait Child: Balanced {
         Ok(None)
     }
 
-    /// Fields to send in place of the model's. It runs in the balancer's turn.
-    async fn amend(&self, _op: &Operation<'_>, _id: Option<&Id<Object<Self>>>) -> Result<Map<String, Json>> {
+    /// Begins each write, in the balancer's turn.
+    async fn before_write(&self, _op: &Operation<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fields to send in place of the model's. An update gives the object's id and the model before it.
+    async fn amend(
+        &self,
+        _op: &Operation<'_>,
+        _prior: Option<(&Id<Object<Self>>, &Self)>,
+    ) -> Result<Map<String, Json>> {
         Ok(Map::new())
     }
 
     /// Follows a create or an update, still in the balancer's turn.
-    fn note_written(&self, _op: &Operation<'_>, _id: &Id<Object<Self>>) {}
+    fn note_written(&self, _op: &Operation<'_>, _id: &Id<Object<Self>>, _prior: Option<&Self>) {}
 
     /// Creates it along with others, if it can.
     async fn create_in_batch(
@@ -96,6 +105,7 @@ where
         state: &mut State<M>,
     ) -> Result<Object<M>> {
         let (planned, _turn) = (state.model.clone(), lineage.turn(op).await?);
+        planned.before_write(op).await?;
         for (name, value) in planned.amend(op, None).await? {
             fields[name] = value;
         }
@@ -105,7 +115,7 @@ where
         };
         match lifecycle::create::<Self>(op, state, lineage.when_free(op, call)).await {
             Ok(object) => {
-                planned.note_written(op, &object.id);
+                planned.note_written(op, &object.id, None);
                 Ok(object)
             }
             Err(error) if error.status() == Some(409) => Err(match planned.rival(op).await {
@@ -162,6 +172,21 @@ where
         Ok(())
     }
 
+    /// Beneath an object in ERROR, a replacement could neither delete nor create.
+    async fn check(op: &Operation<'_>, change: &Change<State<M>>) -> Result<()> {
+        // It has no lineage yet if an object above it is replaced too.
+        if change.replaced_id.is_some()
+            && let Ok(lineage) = change.planned.model.lineage(op).await
+            && let Some((id, noun)) = lineage.broken(op).await?
+        {
+            return Err(Error::invalid(format!(
+                "The {noun} {id} is in ERROR, so Octavia replaces nothing in it. `terraform apply -replace` makes that \
+                 {noun} anew, or the cloud's operators can repair it."
+            )));
+        }
+        Ok(())
+    }
+
     async fn create(op: &Operation<'_>, state: &mut State<M>) -> Result<()> {
         let lineage = state.model.lineage(op).await?;
         let fields = fields::create_fields(&state.model, state.ledger.words(op, OWN));
@@ -192,9 +217,10 @@ where
         let _turn = lineage.turn(op).await?;
         // The writes that came first may have moved it.
         let object = if M::SHIFTING.is_empty() { object } else { op.of().existing(&object.id).await? };
-        let amended = planned.amend(op, Some(&object.id)).await?;
+        planned.before_write(op).await?;
+        let amended = planned.amend(op, Some((&object.id, &state.model))).await?;
         let object = fields::update(op, &lineage, object, [&state.model, planned], amended).await?;
-        planned.note_written(op, &object.id);
+        planned.note_written(op, &object.id, Some(&state.model));
         state.model = planned.clone();
         fields::read(op, &object, &mut state.model, true);
         Ok(())
@@ -218,6 +244,7 @@ where
             require_no_children(op, object.iter().flat_map(M::children).collect())
         };
         require_childless().await?;
+        model.before_write(op).await?;
         // Whoever had the lock may have added a child.
         let occupancy = || async {
             let occupancy = op.load_balancers().occupancy(&lineage.balancer).await?;

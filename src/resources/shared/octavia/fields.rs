@@ -4,13 +4,13 @@ use std::net::IpAddr;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{super::wire::Wired, lineage::Lineage};
+use super::{super::wire::Wired, arguments::tag_key, lineage::Lineage};
 use crate::{
     engine::{Change, Model},
     error::Result,
     lifecycle::{Operation, State},
     openstack::{
-        Kind, Served,
+        Id, Kind, Served,
         octavia::{Entity, Shape},
         stamp,
     },
@@ -23,6 +23,8 @@ pub trait Balanced: Model + Wired {
     const SHIFTING: &'static [&'static str] = &[];
     /// Fields of which Octavia needs all again when one changes.
     const TOGETHER: &'static [&'static str] = &[];
+    /// Fields whose old value Octavia checks the others against, even in the request that takes them away.
+    const CLEARED_FIRST: &'static [&'static str] = &[];
 }
 
 /// Empty fields are left out, since an older Octavia refuses even the name of one that it lacks.
@@ -55,7 +57,7 @@ pub fn read<M: Balanced>(op: &Operation<'_>, object: &Entity<M::Shape>, model: &
     }
 }
 
-/// Sends what the plan changes, in one request. The caller has the balancer's turn.
+/// Sends what the plan changes. The caller has the balancer's turn.
 ///
 /// `amend` has the last word on the fields.
 pub async fn update<M: Balanced>(
@@ -71,7 +73,7 @@ where
     let (before, wanted) = (prior.update_fields(), planned.update_fields());
     let mut changed = planned.fields_differing_from(&object.shown());
     changed.retain(|name, value| !M::SHIFTING.contains(&name.as_str()) || before.get(name) != Some(value));
-    if changed.is_empty() {
+    if changed.is_empty() && amend.is_empty() {
         return Ok(object);
     }
     let mut fields = changed.clone();
@@ -81,7 +83,14 @@ where
         );
     }
     for (name, value) in amend {
-        changed.remove(&name).map(|_| fields.insert(name, value));
+        changed.remove(&name);
+        fields.insert(name, value);
+    }
+    let (objects, id) = (op.of::<Entity<M::Shape>>(), &object.id);
+    let first = in_the_way::<M>(&object, &fields);
+    if !first.is_empty() {
+        send(op, lineage, id, first, |_| false).await?;
+        objects.wait_until_active(id, |_| true).await?;
     }
     add_tags(&mut fields, object.own_tags());
     if let Some(Json::String(text)) = fields.get_mut("description") {
@@ -92,13 +101,42 @@ where
     let shows = |object: &Entity<M::Shape>| {
         planned.fields_differing_from(&object.shown()).keys().all(|name| !changed.contains_key(name))
     };
-    let (objects, id) = (op.of::<Entity<M::Shape>>(), &object.id);
-    let call = lineage.when_free(op, objects.update_call(id, fields.into()));
     // With nothing to show, only a repeat makes sure.
-    if let Err(error) = objects.write(id, call, |object| !changed.is_empty() && shows(object)).await {
-        return Err(lineage.explain(op, error).await);
-    }
+    send(op, lineage, id, fields, |object| !changed.is_empty() && shows(object)).await?;
     objects.wait_until_active(id, shows).await
+}
+
+async fn send<S: Shape>(
+    op: &Operation<'_>,
+    lineage: &Lineage,
+    id: &Id<Entity<S>>,
+    fields: Map<String, Json>,
+    is_done: impl Fn(&Entity<S>) -> bool + Send + Sync,
+) -> Result<()>
+where
+    Entity<S>: Served,
+{
+    let objects = op.of::<Entity<S>>();
+    match objects.write(id, lineage.when_free(op, objects.update_call(id, fields.into())), is_done).await {
+        Err(error) => Err(lineage.explain(op, error).await),
+        Ok(()) => Ok(()),
+    }
+}
+
+/// The request that takes away what Octavia would refuse `fields` for.
+fn in_the_way<M: Balanced>(object: &Entity<M::Shape>, fields: &Map<String, Json>) -> Map<String, Json> {
+    let is_cleared = |(name, value): &(&String, &Json)| M::CLEARED_FIRST.contains(&name.as_str()) && value.is_null();
+    let cleared = fields.iter().filter(is_cleared).filter(|_| fields.len() > 1);
+    let mut first = Map::from_iter(cleared.map(|(name, value)| (name.clone(), value.clone())));
+    // Its database adds the new tags before it drops the old, and takes two spellings for one key.
+    let wanted =
+        Vec::from_iter(fields.get("tags").and_then(Json::as_array).into_iter().flatten().flat_map(Json::as_str));
+    let is_respelled = |old: &String| wanted.iter().any(|new| new != old && tag_key(new) == tag_key(old));
+    if object.tags().iter().any(is_respelled) {
+        let staying = object.tags().into_iter().filter(|old| !is_respelled(old));
+        first.insert("tags".into(), staying.chain(object.own_tags()).collect());
+    }
+    first
 }
 
 /// Calls off a replacement for a constant in another letter case, or an IP that is written in another way.
