@@ -10,6 +10,7 @@ use std::{
 
 use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
 use reqwest::Method;
+use tokio::sync::Semaphore;
 
 use super::{
     call::Call,
@@ -29,17 +30,20 @@ use crate::{
 
 /// How many parents a listing goes through at once.
 const CONCURRENT_PARENTS: usize = 10;
+/// More reads of one kind than Terraform runs operations come from a fleet, and would wait for the pace. They share listings.
+const CONCURRENT_READS: usize = 10;
 
 /// What a run keeps about one kind, to save requests.
 pub(super) struct Cache<K> {
     /// By the id of the parent, which is empty for a kind that has none.
     listings: Mutex<HashMap<String, Arc<SharedListing<K>>>>,
     pub names: Names<K>,
+    direct_reads: Semaphore,
 }
 
 impl<K> Default for Cache<K> {
     fn default() -> Self {
-        Self { listings: Mutex::default(), names: Names::default() }
+        Self { listings: Mutex::default(), names: Names::default(), direct_reads: Semaphore::new(CONCURRENT_READS) }
     }
 }
 
@@ -120,6 +124,12 @@ impl<'a, K: Kind> Collection<'a, K> {
                     "The id of a {noun} is that of its {above}, a slash, and its own; got {:?}.",
                     &**id
                 )));
+            }
+            let permit = self.cache.map(|cache| cache.direct_reads.try_acquire());
+            if matches!(permit, Some(Err(_)))
+                && let Ok(Some(listed)) = self.listed_now(id).await
+            {
+                return Ok(Some(listed));
             }
             let holder = K::PARTS.and(id.split_once('/')).map(|(holder, _)| Id::new(holder));
             let reply = match self.call_on(Method::GET, holder.as_ref().unwrap_or(id), &[]).reply().await {

@@ -113,14 +113,17 @@ impl<K: Kind> Collection<'_, K> {
 
     /// Like `get`, but where the service can list by id, lookups share a listing. A gap in that proves nothing.
     pub async fn get_now(self, id: &Id<K>) -> Result<Option<K>> {
-        if K::LOCATION.service.dialect().takes_alternatives
-            && K::PARTS.is_none()
-            && is_uuid(id)
-            && let Some(listed) = self.usable_now(vec![("id", id.to_string())], |row| row.id() == id).await?.pop()
-        {
-            return Ok(Some(listed));
+        match self.listed_now(id).await? {
+            Some(listed) => Ok(Some(listed)),
+            None => self.get(id).await,
         }
-        self.get(id).await
+    }
+
+    pub(super) async fn listed_now(self, id: &Id<K>) -> Result<Option<K>> {
+        if !K::LOCATION.service.dialect().takes_alternatives || K::PARTS.is_some() || !is_uuid(id) {
+            return Ok(None);
+        }
+        Ok(self.usable_now(vec![("id", id.to_string())], |row| row.id() == id).await?.pop())
     }
 
     /// Says that the plan will give an object this name, so that other resources may use it already.

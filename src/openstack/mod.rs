@@ -27,6 +27,7 @@ pub mod quota;
 mod service;
 mod session;
 pub mod stamp;
+mod usage;
 
 pub use call::Call;
 pub use cloud::{Cloud, Options, Served, Services};

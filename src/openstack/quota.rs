@@ -1,12 +1,8 @@
-//! A project's quotas, which each service reports in its own way.
+//! A project's quotas.
 
 use std::collections::BTreeMap;
 
-use reqwest::Method;
-use serde_json::Value;
-
-use super::{connection::Link, kind::Query, service::Service};
-use crate::error::Result;
+use super::service::Service;
 
 /// One thing that a service counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +10,7 @@ pub struct Quota {
     pub name: &'static str,
     pub service: Service,
     /// Where the service's reply has the limit and the use.
-    fields: [&'static str; 2],
+    pub(super) fields: [&'static str; 2],
 }
 
 const fn quota(name: &'static str, service: Service, fields: [&'static str; 2]) -> Quota {
@@ -72,39 +68,3 @@ pub struct Usage {
 
 /// By the quota's name.
 pub type Usages = BTreeMap<&'static str, Usage>;
-
-impl Link<'_> {
-    /// Leaves out what the cloud lacks or hides.
-    pub async fn quotas(&self, service: Service) -> Result<Usages> {
-        if !self.has_service(service).await? {
-            return Ok(Usages::new());
-        }
-        let project = &self.session().await?.project_id;
-        let path: &[&str] = match service {
-            Service::Network => &["quotas", project, "details"],
-            Service::Image => &["info", "usage"],
-            _ => &["limits"],
-        };
-        let reply: Value = match self.call(service, Method::GET, path).reply().await {
-            Err(error) if error.is_hidden() => Value::Null,
-            reply => reply?.json()?,
-        };
-        let usage = |Quota { name, fields: [limit, used], .. }| {
-            let (limit, used) = match service {
-                Service::Network => (&reply["quota"][limit]["limit"], &reply["quota"][used]["used"]),
-                Service::Image => (&reply["usage"][limit]["limit"], &reply["usage"][used]["usage"]),
-                _ => (&reply["limits"]["absolute"][limit], &reply["limits"]["absolute"][used]),
-            };
-            Some((name, Usage { limit: Some(limit.as_i64()?).filter(|limit| *limit >= 0), used: used.as_i64()? }))
-        };
-        Ok(Quota::ALL.into_iter().filter(|quota| quota.service == service).filter_map(usage).collect())
-    }
-
-    /// Lookups that ask at the same moment share the requests.
-    pub async fn all_quotas(&self) -> Result<Usages> {
-        let each =
-            [Service::Compute, Service::Network, Service::Image, Service::Volume].map(|service| self.quotas(service));
-        let shared = self.connection()?.quota_reads.list(Query::new(), false, |_| futures::future::try_join_all(each));
-        Ok(self.deadline.bound(shared).await??.iter().flat_map(Usages::clone).collect())
-    }
-}

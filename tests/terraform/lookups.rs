@@ -245,12 +245,11 @@ const MISMATCHES: [(&str, &str); 21] = [
 ];
 
 /// What the cloud never shows.
-const UNREADABLE: [&str; 15] = [
+const UNREADABLE: [&str; 14] = [
     "disable_status_check",
     "force_destroy",
     "generate",
     "private_key",
-    "records",
     "scratch_disks",
     "secret",
     "swap_size",
@@ -347,8 +346,10 @@ mod any_cloud {
             let reported = &schema["data_source_schemas"][&kind]["block"]["attributes"];
             assert!(reported.is_object(), "{kind} has no data source");
             for (name, attribute) in schema["resource_schemas"][&kind]["block"]["attributes"].as_object().unwrap() {
-                let is_reported =
-                    name != "ledger" && !UNREADABLE.contains(&name.as_str()) && attribute["write_only"] != true;
+                let is_reported = name != "ledger"
+                    && (&*kind, &**name) != ("steady_fleet", "records")
+                    && !UNREADABLE.contains(&name.as_str())
+                    && attribute["write_only"] != true;
                 assert_eq!(reported[name].is_object(), is_reported, "`{name}` in the data source {kind}");
             }
         }
@@ -358,6 +359,8 @@ mod any_cloud {
     fn each_data_source_finds_its_object_by_id_and_by_each_filter_and_reports_the_resources_values() {
         let cloud = Cloud::any();
         let (maker, reader) = (everything(&cloud), cloud.terraform());
+        // A listener gets its default pool only after its own create.
+        maker.refresh();
         let lookups = FILTERS.iter().flat_map(|(kind, filters)| {
             let resource = maker.attributes(&format!("{kind}.it"));
             let numbered = ["id"].iter().chain(*filters).enumerate();
@@ -375,6 +378,7 @@ mod any_cloud {
             for (name, value) in known.filter(|(name, value)| {
                 !value.is_null()
                     && !UNREADABLE.contains(&name.as_str())
+                    && (*kind, name.as_str()) != ("steady_fleet", "records")
                     && !["user_data_sha1", "rule", "access_rule", "secret", "load_balancer", "file"]
                         .contains(&name.as_str())
             }) {

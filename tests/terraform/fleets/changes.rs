@@ -97,6 +97,17 @@ fn values_that_are_known_only_at_apply_replace_nothing_if_they_stay() {
     terraform.assert_no_changes();
 }
 
+#[test]
+fn a_large_fleet_shares_the_reads_of_its_addresses() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&fleet(60, PUBLIC)).apply();
+    // Each address is read at least four times.
+    let reads = cloud.requests("GET .*/floatingips").len();
+    assert!(reads < 3 * 60, "{reads} reads");
+    assert_whole(&cloud, &terraform, 60);
+}
+
 mod any_cloud {
     use super::*;
 

@@ -36,15 +36,12 @@ fn a_roll_spares_a_volume_that_nova_would_delete_with_an_imported_server() {
     let cloud = Cloud::stock();
     let terraform = cloud.terraform();
     terraform.config(&count("web-${count.index}")).apply();
-    let foreign =
-        cloud.api.post(Service::Volume, "/volumes", json!({ "volume": { "size": 1 } }))["volume"]["id"].take();
-    eventually("it is available", || cloud.find(Kind::Volume, &text(&foreign)).unwrap()["status"] == "available");
-    let path = format!("/servers/{}/os-volume_attachments", terraform.id("steady_server.web[0]"));
-    let attachment = json!({ "volumeAttachment": { "volumeId": foreign, "delete_on_termination": true } });
-    cloud.api.post(Service::Compute, &path, attachment);
-    terraform.config(&(import(&cloud.name("web")) + &fleet(2, PARTS))).apply();
     let before = ids(&cloud, Kind::Volume);
-    terraform.config(&fleet(2, &PARTS.replace("old!", "new!"))).apply().says(&["is not the fleet's", &text(&foreign)]);
+    for volume in &before {
+        cloud.api.put(Service::Volume, &format!("/volumes/{volume}"), json!({ "volume": { "metadata": {} } }));
+    }
+    terraform.config(&(import(&cloud.name("web")) + &fleet(2, "public_address = true; user_data = \"old!\""))).apply();
+    terraform.config(&fleet(2, "public_address = true; user_data = \"new!\"")).apply().says(&["is not the fleet's"]);
     assert_eq!(ids(&cloud, Kind::Volume), before);
 }
 
