@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 makes a draft release with the files that the Terraform Registry expects.
+# A tag such as v0.2.0 makes a draft release with the files that the Terraform Registry expects.
 # The Registry also wants the checksums signed: set the secrets GPG_PRIVATE_KEY and GPG_PASSPHRASE.
 name: release
 
