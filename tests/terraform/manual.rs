@@ -11,6 +11,9 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const SERVER: &str =
     "resource \"steady_server\" \"web\" {\nname = \"web\"\nflavor = \"m1.tiny\"\nimage = \"cirros\"\n}\n";
 
+/// Pages that a reader follows in one shell, from an empty folder.
+const WALKTHROUGHS: [&str; 2] = ["docs/guides/tutorial.md", "docs/guides/ci.md"];
+
 /// Commands that build the project, each with the file that runs it.
 const RUN_ELSEWHERE: [(&str, &str); 5] = [
     ("make demo", ".ci/run"),
@@ -43,6 +46,24 @@ fn without_layout(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The language and the text of each fenced block.
+fn blocks_of(page: &str) -> Vec<[&str; 2]> {
+    let fence = Regex::new(r"(?ms)^ *```(\w*)\n(.*?)^ *```").unwrap();
+    fence.captures_iter(page).map(|block| block.extract::<2>().1).collect()
+}
+
+/// The parts of a quotation that `text` lacks. `…` stands for anything.
+fn missing_from(text: &str, quotation: &str) -> Vec<String> {
+    quotation.split(['…', '\n']).map(without_layout).filter(|part| !text.contains(part)).collect()
+}
+
+/// Puts `terraform` and the provider on the PATH, and answers Terraform's question for the reader.
+fn prepare_shell(workspace: &mut Workspace) {
+    let programs = [Cli::Terraform.path(), Path::new(PROVIDER)].map(|program| program.parent().unwrap().to_owned());
+    let path = env::join_paths(programs.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+    workspace.env("PATH", path).env("TF_CLI_ARGS_apply", "-auto-approve").env("TF_CLI_ARGS_destroy", "-auto-approve");
+}
+
 #[test]
 fn the_reference_pages_are_what_the_docs_command_writes() {
     let cloud = Cloud::sandbox();
@@ -61,13 +82,71 @@ fn the_reference_pages_are_what_the_docs_command_writes() {
 }
 
 #[test]
-fn every_link_leads_to_a_file() {
-    let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
+fn every_link_leads_to_a_file_and_its_heading() {
+    let link = Regex::new(r"\]\(([^)#:]*)#?([^):]*)\)").unwrap();
+    let anchor_of = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
     for page in pages() {
-        for target in link.captures_iter(&read(&page)) {
-            assert!(page.with_file_name(&target[1]).exists(), "{} links to {}", page.display(), &target[1]);
+        for (link, [file, anchor]) in link.captures_iter(&read(&page)).map(|link| link.extract()) {
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_heading = |line: &str| line.starts_with('#') && anchor_of(line) == anchor;
+            let exists = target.exists() && (anchor.is_empty() || read(&target).lines().any(is_heading));
+            assert!(exists, "{} has the broken link {link}", page.display());
         }
     }
+}
+
+#[test]
+fn every_message_on_the_page_of_errors_is_in_the_source() {
+    let source = String::from_iter(files_under(&in_project("src")).iter().map(|file| read(file)));
+    let source = without_layout(&source.replace("\\\n", "").replace("\\\"", "\""));
+    let page = read(&in_project("docs/guides/errors.md"));
+    let quotation = Regex::new(r#"(?m)^\| "(.*?)" \|"#).unwrap();
+    assert!(quotation.is_match(&page));
+    let missing = Vec::from_iter(quotation.captures_iter(&page).flat_map(|row| missing_from(&source, &row[1])));
+    assert!(missing.is_empty(), "Steady no longer says {missing:#?}");
+}
+
+#[test]
+fn the_tutorial_runs_from_an_empty_folder_and_prints_what_it_shows() {
+    walk_through(WALKTHROUGHS[0]);
+}
+
+#[test]
+fn the_guide_to_ci_runs_from_an_empty_folder() {
+    walk_through(WALKTHROUGHS[1]);
+}
+
+/// Runs a page as one script. A block of HCL names its file in its first line, and a block of text quotes the output.
+fn walk_through(page: &str) {
+    let (page, mut script, mut quoted) = (read(&in_project(page)), "set -e\ncd empty\n".to_owned(), String::new());
+    for [language, block] in blocks_of(&page) {
+        match language {
+            "hcl" => {
+                let file = block.lines().next().unwrap().strip_prefix("# ").expect("a block of HCL names its file");
+                script += &format!("cat > {file} <<'END'\n{block}END\n");
+            }
+            // The reader leaves this running in a second terminal.
+            "sh" if block.starts_with("terraform-provider-steady sandbox") && block.lines().count() == 1 => {
+                script += &format!("{} &\ntrap \"kill $!\" EXIT\n", block.trim());
+                script += "until [ -f clouds.yaml ]; do kill -0 $!; sleep 0.1; done\n";
+            }
+            "sh" => script.extend(block.split_inclusive('\n').filter(|line| !is_run_elsewhere(line))),
+            "text" => quoted += block,
+            other => panic!("a block is in {other:?}"),
+        }
+    }
+    let cloud = Cloud::sandbox();
+    let mut workspace = cloud.terraform();
+    prepare_shell(&mut workspace);
+    // Without the tests' own way of finding the provider.
+    workspace.write("home/terraformrc", "");
+    fs::create_dir(workspace.path("empty")).unwrap();
+    let output = Running::start(workspace.command("bash").args(["-c", &script])).wait().succeeded();
+    let missing = missing_from(&without_layout(&format!("{}\n{}", output.stdout, output.stderr)), &quoted);
+    assert!(missing.is_empty(), "{output}\nThat lacks {missing:#?}");
 }
 
 #[test]
@@ -77,11 +156,10 @@ fn every_block_of_hcl_or_shell_comes_from_an_example_or_runs() {
     let is_example = |block: &str| {
         block.split("\n\n").all(|part| examples.iter().any(|example| example.contains(&without_layout(part))))
     };
-    let fence = Regex::new(r"(?ms)^ *```(\w*)\n(.*?)^ *```").unwrap();
-    for page in pages() {
+    for page in pages().into_iter().filter(|page| !WALKTHROUGHS.iter().any(|name| page.ends_with(name))) {
         let contents = read(&page);
-        let blocks = fence.captures_iter(&contents).map(|block| block.extract::<2>().1);
-        let blocks: Vec<_> = blocks.filter(|[language, _]| !["text", "json"].contains(language)).collect();
+        let mut blocks = blocks_of(&contents);
+        blocks.retain(|[language, _]| !["text", "json"].contains(language));
         if page.ends_with("migrating.md") || blocks.iter().all(|[_, block]| is_example(block)) {
             // The moves need the Go provider's state, which the test of examples/migration supplies.
             assert!(blocks.iter().all(|[_, block]| is_example(block)), "{} strays from its example", page.display());
@@ -94,6 +172,7 @@ fn every_block_of_hcl_or_shell_comes_from_an_example_or_runs() {
             match language {
                 "hcl" | "terraform" if block.starts_with("resource") && is_example(block) => {}
                 "hcl" | "terraform" => reader.follow_hcl(&reader.with_real_ids(block)),
+                "sh" if block.contains(" migrate ") => assert!(is_example(block), "{block} strays from its example"),
                 "sh" | "shell" => reader.follow_commands(&reader.with_real_ids(block)),
                 other => panic!("{} has a block in {other:?}", page.display()),
             }
@@ -113,11 +192,9 @@ impl<'a> Reader<'a> {
         let earlier = cloud.terraform();
         earlier.config(&format!("{SERVER}resource \"steady_address\" \"spare\" {{}}")).apply();
         let mut workspace = cloud.terraform();
-        let programs = [Cli::Terraform.path(), Path::new(PROVIDER)].map(|program| program.parent().unwrap().to_owned());
-        let path =
-            env::join_paths(programs.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+        prepare_shell(&mut workspace);
         let clouds_yaml = workspace.path("clouds.yaml");
-        workspace.env("PATH", path).env("TF_CLI_ARGS_apply", "-auto-approve").env("OS_CLIENT_CONFIG_FILE", clouds_yaml);
+        workspace.env("OS_CLIENT_CONFIG_FILE", clouds_yaml);
         workspace.write("examples/quickstart/main.tf", &read(&in_project("examples/quickstart/main.tf")));
         let ip = text(&earlier.attributes("steady_address.spare")["ip"]);
         Self { workspace, server_id: earlier.id("steady_server.web"), ip }
