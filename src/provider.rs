@@ -53,11 +53,12 @@ impl Provider for Steady {
 }
 
 model! {
-    /// Steady manages servers and public addresses on an OpenStack cloud, and what they need around them.
+    /// Steady manages servers, networks, volumes, images, load balancers and DNS on an OpenStack cloud.
     struct Block {
-        /// The entry of `clouds.yaml` to use. Left out, `OS_CLOUD`.
+        /// The entry of `clouds.yaml` to use. Defaults to `OS_CLOUD`.
         cloud: String = optional(),
-        /// The region. Left out, the first of the catalog that has servers.
+        /// The region. Defaults to the region in `clouds.yaml` or `OS_REGION_NAME`, or else the first one in the
+        /// catalog that has Nova.
         region: String = optional(),
         /// Which endpoints of the catalog to use: `public` (the default), `internal` or `admin`.
         interface: String = optional(),
@@ -71,7 +72,7 @@ model! {
         password: String = optional().sensitive(),
         /// The domain of `username`.
         user_domain_name: String = optional(),
-        /// The id of that domain.
+        /// The id of that domain, instead of its name.
         user_domain_id: String = optional(),
         /// The name of the project to work in.
         project_name: String = optional(),
@@ -79,18 +80,19 @@ model! {
         project_id: String = optional(),
         /// The domain of `project_name`.
         project_domain_name: String = optional(),
-        /// The id of that domain.
+        /// The id of that domain, instead of its name.
         project_domain_id: String = optional(),
         /// The id of an application credential.
         application_credential_id: String = optional(),
-        /// Its name instead, together with the user who owns it.
+        /// The name of an application credential. It needs the user who owns it too.
         application_credential_name: String = optional(),
         /// The secret of that application credential.
         application_credential_secret: String = optional().sensitive(),
         /// A Keystone token to sign in with.
         token: String = optional().sensitive(),
         /// How to sign in: `password`, `v3applicationcredential`, `token`, `v3oidcaccesstoken`,
-        /// `v3oidcclientcredentials` or `v3oidcpassword`. Left out, the stored one, or what the secret implies.
+        /// `v3oidcclientcredentials` or `v3oidcpassword`. Defaults to the one in `clouds.yaml` or `OS_AUTH_TYPE`, or
+        /// else the one that fits the secret you gave.
         auth_type: String = optional(),
         /// Keystone's name for an OpenID Connect identity provider.
         identity_provider: String = optional(),
@@ -104,9 +106,9 @@ model! {
         client_secret: String = optional().sensitive(),
         /// The URL of the identity provider's discovery document, which ends in `/.well-known/openid-configuration`.
         discovery_endpoint: String = optional(),
-        /// The URL at which the identity provider issues tokens. Left out, the one in the discovery document.
+        /// The URL at which the identity provider issues tokens. Defaults to the one in the discovery document.
         access_token_endpoint: String = optional(),
-        /// The scopes to ask the identity provider for, with spaces between. Left out, `openid profile`.
+        /// The scopes to ask the identity provider for, with spaces between. Defaults to `openid profile`.
         openid_scope: String = optional(),
         /// Which of the identity provider's tokens Keystone gets: `access_token` (the default) or `id_token`.
         access_token_type: String = optional(),
@@ -118,11 +120,13 @@ model! {
         key: String = optional().sensitive(),
         /// Accepts any server certificate.
         insecure: bool = optional(),
-        /// URLs to use instead of the catalog's, by service: `compute`, `network`, `image`, `block-storage`.
+        /// URLs to use instead of the catalog's, by service: `compute`, `network`, `image`, `block-storage`,
+        /// `load-balancer` or `dns`.
         endpoint_overrides: BTreeMap<String, String> = optional(),
-        /// The most requests to send in a second. Left out, 50. A limit that the cloud publishes lowers it.
+        /// The most requests to send in a second. Defaults to 50. A lower limit that the cloud publishes wins.
         requests_per_second: f64 = optional().rule(rules::between(0.1, 10_000.0)),
-        /// A label put beside the stamp of each new object, so that `orphans` can tell workspaces apart.
+        /// A label for this workspace. Steady writes it on each new object, so that workspaces which share a project
+        /// leave each other's objects alone and `orphans` can tell them apart.
         owner: String = optional().rule(rules::Rule::text(stamp::OWNER_FORM, stamp::is_owner_label)),
     }
 }

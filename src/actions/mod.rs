@@ -36,9 +36,9 @@ model! {
     struct Target {
         /// The id of the server.
         server_id: Id<Server> = required().rule(rules::not_empty()),
-        /// The server's region. Left out, the provider's.
+        /// The server's region. Defaults to the provider's region.
         region: String = optional().rule(rules::not_empty()),
-        /// How long the action may take, such as `"20m"`. Left out, 10 minutes, or an hour for a snapshot.
+        /// How long the action may take, such as `"20m"`. Defaults to 10 minutes, or an hour for a snapshot.
         timeout: String = optional().rule(duration()),
     }
 }

@@ -21,7 +21,7 @@ model! {
     /// Erases a server's root disk and writes an image to it. The server keeps its id, IPs, volumes and power state.
     /// A request whose reply is lost is not repeated.
     pub struct Rebuild {
-        /// Name or id of the image. Left out, the server's own. After a rebuild with another one, give the
+        /// Name or id of the image. Defaults to the server's own. After a rebuild with another one, give the
         /// `steady_server` that `image` too, or its next plan replaces it.
         image: String = optional().rule(rules::not_empty()),
     }

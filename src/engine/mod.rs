@@ -34,7 +34,7 @@ use registry::entry;
 pub use registry::{
     Action, DataSource, Described, Ephemeral, List, Listed, Progress, Provider, Registry, Resource, Signals,
 };
-pub use schema::{Attribute, Presence, Schema, Type, computed, observed, optional, required};
+pub use schema::{Attribute, Presence, Schema, Type, computed, first_sentence, observed, optional, required};
 pub use tf_provider::value::Value;
 
 /// Runs Terraform's calls against one provider. A call that returns `None` has added an error.

@@ -13,7 +13,17 @@ pub struct Rule {
     pub demand: String,
     /// Set if the rule is about each element or key, and not the whole.
     pub each: Option<&'static str>,
+    pub shown: Shown,
     check: Arc<Check>,
+}
+
+/// Where a reference page states a rule.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shown {
+    /// For a rule that nobody can write the argument without, such as a list of choices.
+    WithArgument,
+    UnderLimits,
+    Nowhere,
 }
 
 impl Rule {
@@ -21,7 +31,7 @@ impl Rule {
         demand: impl Into<String>,
         check: impl Fn(&Dynamic) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
-        Self { demand: demand.into(), each: None, check: Arc::new(check) }
+        Self { demand: demand.into(), each: None, shown: Shown::UnderLimits, check: Arc::new(check) }
     }
 
     /// A rule for text, whose error quotes the text.
@@ -32,12 +42,17 @@ impl Rule {
         })
     }
 
+    pub fn shown(self, shown: Shown) -> Self {
+        Self { shown, ..self }
+    }
+
     pub(super) fn check(&self, value: &Dynamic) -> Result<(), String> {
         (self.check)(value)
     }
 
     /// Applies this rule to each element of a collection.
     pub fn for_each_element(self) -> Self {
+        let shown = self.shown;
         let rule = Self::new(self.demand.clone(), move |value| match value {
             Dynamic::List(items) => items.iter().try_for_each(|item| self.check(item)),
             Dynamic::Map(entries) => entries
@@ -45,15 +60,16 @@ impl Rule {
                 .try_for_each(|(key, value)| self.check(value).map_err(|reason| format!("{reason} for {key:?}"))),
             _ => Ok(()),
         });
-        Self { each: Some("element"), ..rule }
+        Self { each: Some("element"), shown, ..rule }
     }
 
     pub fn for_each_key(self) -> Self {
+        let shown = self.shown;
         let rule = Self::new(self.demand.clone(), move |value| match value {
             Dynamic::Map(entries) => entries.keys().try_for_each(|key| self.check(&key.as_str().into())),
             _ => Ok(()),
         });
-        Self { each: Some("key"), ..rule }
+        Self { each: Some("key"), shown, ..rule }
     }
 }
 
@@ -92,14 +108,20 @@ pub fn between(least: f64, most: f64) -> Rule {
 }
 
 pub fn one_of(choices: &'static [&'static str]) -> Rule {
-    Rule::text(format!("be one of `{}`", choices.join("`, `")), |text| choices.contains(&text))
+    choice(choices, |choice, text| choice == text)
 }
 
-/// A demand that the docs need not spell out.
-pub const NOT_EMPTY: &str = "more than white space";
+pub fn one_of_in_any_case(choices: &'static [&'static str]) -> Rule {
+    choice(choices, str::eq_ignore_ascii_case)
+}
+
+fn choice(choices: &'static [&'static str], is_same: fn(&str, &str) -> bool) -> Rule {
+    let demand = format!("be one of `{}`", choices.join("`, `"));
+    Rule::text(demand, move |text| choices.iter().any(|choice| is_same(choice, text))).shown(Shown::WithArgument)
+}
 
 pub fn not_empty() -> Rule {
-    Rule::text(format!("be {NOT_EMPTY}"), |text| !text.trim().is_empty())
+    Rule::text("be more than white space", |text| !text.trim().is_empty()).shown(Shown::Nowhere)
 }
 
 pub fn ip_address() -> Rule {

@@ -39,6 +39,8 @@ pub struct Attribute {
     pub follows: &'static [&'static str],
     /// Whether this is the provider's own record, which plans, data sources and reference pages leave out.
     pub bookkeeping: bool,
+    /// Whether only the provider has a use for it, so that reference pages leave it out.
+    pub internal: bool,
     /// Whether only its own resource can know it, so that a data source has no such attribute.
     pub unreadable: bool,
     pub sensitive: bool,
@@ -76,6 +78,7 @@ impl Attribute {
             volatile: false,
             follows: &[],
             bookkeeping: false,
+            internal: false,
             unreadable: false,
             sensitive: false,
             write_only: false,
@@ -116,7 +119,11 @@ impl Attribute {
 
     /// For a computed attribute at the top level. Every create and update plans it as null.
     pub fn bookkeeping(self) -> Self {
-        Self { bookkeeping: true, ..self }
+        Self { bookkeeping: true, ..self.internal() }
+    }
+
+    pub fn internal(self) -> Self {
+        Self { internal: true, ..self }
     }
 
     pub fn unreadable(self) -> Self {
@@ -158,14 +165,19 @@ impl Attribute {
 pub fn observed(attributes: Vec<Attribute>) -> Vec<Attribute> {
     let readable =
         attributes.into_iter().filter(|each| !(each.write_only || each.unreadable || each.block || each.bookkeeping));
-    let observe = |Attribute { name, description, sensitive, kind, .. }| Attribute {
+    let observe = |Attribute { name, description, presence, sensitive, kind, .. }| Attribute {
         name,
-        description,
+        // The rest of an argument's description says how to set it.
+        description: if presence == Presence::Computed { description } else { first_sentence(description) },
         sensitive,
         kind: kind.observed(),
         ..computed()
     };
     readable.map(observe).collect()
+}
+
+pub fn first_sentence(text: &str) -> &str {
+    text.split_inclusive(". ").next().unwrap_or_default().trim_end()
 }
 
 impl Type {

@@ -156,7 +156,7 @@ async fn find_one<L: Lookup>(op: &Operation<'_>, config: &Dynamic) -> Result<L::
 /// A data source that gives every object of the project that the filters pick, under the attribute `all`.
 pub fn plural<L: Lookup>(all: &'static str, description: &'static str) -> Described<dyn DataSource<Context>> {
     let kind = Type::List(Box::new(Type::Object(engine::observed(L::Found::attributes()))));
-    let found = Attribute { name: all, description: "Each one that the arguments pick.", kind, ..computed() };
+    let found = Attribute { name: all, description: "Everything that matches the arguments.", kind, ..computed() };
     let attributes = L::filters().into_iter().map(|filter| filter.attribute).chain([region(), found]).collect();
     Described {
         schema: Schema { version: 0, description, attributes },

@@ -65,7 +65,7 @@ impl<K: Kind> Filter<K> {
     }
 
     pub fn tags() -> Self {
-        Self::new("tags", "Tags that it has, all of them.", |object| Some(object.tags()))
+        Self::new("tags", "Matches only what has all of these tags.", |object| Some(object.tags()))
     }
 
     pub fn sent_as(self, parameter: &'static str) -> Self {

@@ -24,7 +24,7 @@ const CONCURRENT_READS: usize = 10;
 
 pub(super) fn list<R: Resource>() -> Described<dyn List<Context>> {
     let noun = R::Object::LOCATION.noun;
-    let description = format!("Each {noun} of the project that can be imported as a `{}`.", R::NAME).leak();
+    let description = format!("Lists every {noun} of the project that can be imported as a `{}`.", R::NAME).leak();
     let attributes = R::filters()
         .into_iter()
         .map(|filter| filter.attribute)

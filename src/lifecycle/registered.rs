@@ -60,10 +60,11 @@ pub struct Holdings {
 impl Registered {
     pub fn of<R: Migration>() -> Self {
         let noun = R::Object::LOCATION.noun;
-        let description = format!("Finds one {noun}, whoever made it, and reports the attributes of a `{}`.", R::NAME);
+        let description =
+            format!("Finds one {noun}. It reports the attributes of a `{}`, whether or not Steady made it.", R::NAME);
         let mut data_sources = vec![(R::NAME, single::<OfResource<R>>(description.leak()))];
         data_sources.extend(R::PLURAL.map(|name| {
-            let description = format!("Each {noun} of the project, whoever made it.").leak();
+            let description = format!("Lists every {noun} of the project, whether or not Steady made it.").leak();
             (name, plural::<OfResource<R>>(name.trim_start_matches("steady_"), description))
         }));
         Self {

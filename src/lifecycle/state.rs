@@ -18,9 +18,9 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 model! {
     pub struct Record {
-        /// The object's id. Null while it is not known to exist.
+        /// The object's id. It is null after a failed create, until a refresh finds out whether the object exists.
         id: String = computed().identifies(Presence::Required),
-        /// The region that holds the object. Left out, the provider's.
+        /// The region that holds the object. Defaults to the provider's region.
         region: String = region().forces_replacement().identifies(Presence::Optional),
         /// The project that holds the object.
         project_id: String = computed().identifies(Presence::Optional),
@@ -47,20 +47,21 @@ impl Field for Ledger {
 
 model! {
     pub struct Timeouts {
-        /// Left out, 10 minutes; 30 for a server, a volume or a snapshot; 60 for an image.
+        /// Defaults to 10 minutes. A server, a fleet's member, a load balancer, a volume and a snapshot get 30, and an
+        /// image gets 60.
         create: String = optional().rule(duration()),
-        /// Left out, 5 minutes.
+        /// Defaults to 5 minutes.
         read: String = optional().rule(duration()),
-        /// Left out, 5 minutes.
+        /// Defaults to 5 minutes.
         update: String = optional().rule(duration()),
-        /// Left out, 10 minutes.
+        /// Defaults to 10 minutes.
         delete: String = optional().rule(duration()),
     }
 }
 
 /// The argument by which any block works in another region.
 pub fn region() -> Attribute {
-    let description = "The region. Left out, the provider's.";
+    let description = "The region. Defaults to the provider's region.";
     Attribute { name: "region", description, ..optional().or_computed().rule(rules::not_empty()) }
 }
 

@@ -77,7 +77,7 @@ pub struct Settings {
     pub interface: String,
     /// The services that have an interface of their own, keyed as `endpoint_overrides` is.
     service_interfaces: BTreeMap<String, String>,
-    /// Keyed by `compute`, `network`, `image` or `block-storage`.
+    /// Keyed by service, such as `compute` or `block-storage`.
     pub endpoint_overrides: BTreeMap<String, Url>,
     pub credentials: Credentials,
     pub tls: Tls,

@@ -8,7 +8,7 @@ use anyhow::Context;
 
 use super::migrate::guide;
 use crate::{
-    engine::{Described, Provider, Schema},
+    engine::{Described, Provider, Schema, first_sentence},
     provider::Steady,
 };
 
@@ -16,6 +16,9 @@ use crate::{
 const EXAMPLES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 const PROVIDER_EXAMPLE: &str = include_str!("../../../examples/provider/provider.tf");
 const NOTICE: &str = "<!-- Written by `terraform-provider-steady docs`. Edit the schema or the example instead. -->";
+const INTRODUCTION: &str = "If you are new to Steady, start with the [tutorial](guides/tutorial.md). The \
+    [glossary](guides/glossary.md) defines Steady's own terms, and [Credentials](guides/credentials.md) says where a \
+    setting comes from when the provider block leaves it out.\n";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,10 +67,6 @@ fn heading(title: &str, description: &str) -> String {
     format!("---\npage_title: \"{title}\"\ndescription: {summary}\n---\n\n{NOTICE}\n\n# {title}\n\n{description}\n")
 }
 
-fn first_sentence(text: &str) -> &str {
-    text.split_inclusive(". ").next().unwrap_or_default().trim_end()
-}
-
 fn fenced(language: &str, text: &str) -> String {
     format!("```{language}\n{}\n```\n", text.trim())
 }
@@ -77,7 +76,7 @@ fn index(schema: &Schema, pages: &[Vec<Page>]) -> String {
         heading("Steady", schema.description),
         "## Example\n".into(),
         fenced("terraform", PROVIDER_EXAMPLE),
-        "[Credentials](guides/credentials.md) says where a setting comes from when the block leaves it out.\n".into(),
+        INTRODUCTION.into(),
     ];
     sections.extend(attributes::sections(&schema.attributes, false));
     for group in pages {

@@ -30,25 +30,28 @@ use crate::{
 model! {
     /// A public address (a Neutron floating IP) that can outlive a server and move between servers.
     pub struct AddressModel {
-        /// Name or id of the external network. Left out, the only or default one.
+        /// Name or id of the external network. Defaults to the cloud's only external network, or its default one.
         network: String = optional().or_computed().forces_replacement().rule(rules::not_empty()),
         /// The server to attach it to, on that server's first network.
         server_id: Id<Server> = optional().conflicts_with(&["port_id"]).rule(rules::not_empty()),
         /// The port to attach it to. Taking this or `server_id` out of the configuration detaches the address.
         /// After that, or if it never had either, it leaves alone what a `steady_address_association` attaches.
         port_id: Id<Port> = optional().rule(rules::not_empty()),
-        /// The private IP that it leads to, with `server_id` or `port_id`. Left out, the port's first IPv4 address.
+        /// The private IP that it forwards to, with `server_id` or `port_id`. Defaults to the port's first IPv4
+        /// address.
         fixed_ip: String = optional().or_computed().follows(&["server_id", "port_id"]).rule(is_ipv4()),
-        /// The public IP. Left out, the cloud chooses. Neutron's default policy lets no plain member ask for one.
+        /// The public IP. By default the cloud chooses. By default Neutron does not let a user with the `member` role
+        /// ask for one.
         ip: String = optional().or_computed().forces_replacement().rule(is_ipv4()),
         /// The id of the external network's subnet to take the IP from. Taking it out, or naming the subnet that
         /// holds the IP, changes nothing.
         subnet_id: Id<Subnet> = optional().forces_replacement().rule(rules::not_empty()),
-        /// The host name under which the cloud's DNS publishes the IP, with `dns_domain`. Left out, it keeps what it has.
+        /// The host name under which the cloud's DNS publishes the IP, with `dns_domain`. If you leave it out, the
+        /// current value stays.
         dns_name: String = dns::argument().forces_replacement(),
         /// The zone for `dns_name`. The last dot and letter case make no difference.
         dns_domain: String = dns::argument().forces_replacement(),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description(),
         /// Neutron's tags.
         tags: BTreeSet<String> = labels::tags(),
@@ -86,7 +89,7 @@ impl Resource for AddressResource {
         vec![
             Filter::new("ip", "Its public IP.", |address: &Address| Some(address.ip.clone()))
                 .sent_as("floating_ip_address"),
-            Filter::new("unattached", "Whether it leads nowhere.", |address| Some(address.port_id.is_none())),
+            Filter::new("unattached", "Whether it is attached to nothing.", |address| Some(address.port_id.is_none())),
             Filter::tags(),
         ]
     }

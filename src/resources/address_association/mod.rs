@@ -22,8 +22,8 @@ use crate::{
 };
 
 model! {
-    /// Attaches a public address that another module or nobody manages. Destroying it detaches the address, and never
-    /// releases it. An address that is attached already is refused. Its `id` is the address's.
+    /// Attaches an existing floating IP to a server or a port. Destroying it detaches the address, and never releases
+    /// it. An address that is attached already is refused. Its `id` is the address's.
     pub struct AddressAssociationModel {
         /// The id or the IP of the address. A `steady_address` for it must name no `server_id` or `port_id`.
         address: String = required().forces_replacement().rule(rules::not_empty()),
@@ -31,7 +31,7 @@ model! {
         server_id: Id<Server> = optional().forces_replacement().conflicts_with(&["port_id"]).rule(rules::not_empty()),
         /// The port to attach it to.
         port_id: Id<Port> = optional().forces_replacement().rule(rules::not_empty()),
-        /// The private IP that it leads to. Left out, the port's first IPv4 address.
+        /// The private IP that it forwards to. Defaults to the port's first IPv4 address.
         fixed_ip: String = optional().or_computed().forces_replacement().rule(is_ipv4()),
         /// The id of the address.
         address_id: Id<Address> = computed(),

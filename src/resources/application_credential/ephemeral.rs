@@ -20,9 +20,9 @@ impl Ephemeral for ApplicationCredentialResource {
 
     fn adapt(attribute: Attribute) -> Attribute {
         let description = match attribute.name {
-            "name" => "Left out, a random one, so that runs can overlap.",
-            "expires_at" => "When it stops working, should a killed run leave it behind. Left out, in 6 hours.",
-            "secret" => "The secret. Left out, Steady makes one.",
+            "name" => "The credential's name. Defaults to a random one, so that runs can overlap.",
+            "expires_at" => "When it stops working, should a killed run leave it behind. Defaults to 6 hours from now.",
+            "secret" => "The secret. By default Steady generates one.",
             "id" => return Attribute { description: "The credential's id.", ..attribute },
             _ => return attribute,
         };

@@ -17,25 +17,26 @@ model! {
     /// An id and a secret with which a program signs in to this project, as the user who made them. The state holds
     /// the secret; the ephemeral resource of the same name keeps it out.
     ///
-    /// It belongs to that user. For a colleague who applies the same state it stays as it is, with a warning.
+    /// It belongs to that user. If a colleague applies the same state, Steady leaves it as it is and warns.
     pub struct ApplicationCredentialModel {
         /// A name that none of the user's other credentials has, in any project.
         name: String = required().forces_replacement().rule(rules::characters(1..=255)).rule(rules::not_empty()),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description().forces_replacement(),
-        /// The names of its roles, from among the user's. Keystone adds those that they imply. Left out, all.
+        /// The names of its roles, from among the user's. Keystone adds those that they imply. By default it has all of
+        /// the user's roles.
         roles: BTreeSet<String> = optional()
             .or_computed()
             .forces_replacement()
             .rule(rules::elements(1..=100))
             .rule(rules::not_empty().for_each_element()),
-        /// When it stops working. Left out, never.
+        /// When it stops working. By default it never expires.
         expires_at: String = optional().forces_replacement().rule(is_time()),
         /// Lets it make and delete other application credentials.
         unrestricted: bool = optional().default(false).forces_replacement(),
         /// Written as one `access_rule { }` block for each kind of request that it may make. With none, it may make any.
         access_rule: Vec<AccessRuleModel> = optional().block().forces_replacement(),
-        /// The secret. Left out, Steady makes one. The cloud never reveals it, so it is null after an import.
+        /// The secret. By default Steady generates one. The cloud never reveals it, so it is null after an import.
         secret: String = optional().or_computed().sensitive().unreadable().forces_replacement().rule(is_secret()),
         /// The id of the user who owns it.
         user_id: String = computed(),

@@ -16,7 +16,6 @@ use crate::{
     },
     resources::shared::{
         designate,
-        text::one_of_in_any_case,
         wire::{Wire, Wired},
     },
 };
@@ -36,13 +35,13 @@ model! {
             name::is_domain_or_wildcard,
         )),
         /// The type of its records.
-        r#type: String = required().forces_replacement().rule(one_of_in_any_case(record::TYPES)),
+        r#type: String = required().forces_replacement().rule(rules::one_of_in_any_case(record::TYPES)),
         /// The records, as in a zone file. A name in one needs no last dot. A TXT value is plain text, which Steady
         /// quotes and splits. The cloud's quota is usually 20.
         records: BTreeSet<String> = required().rule(rules::elements(1..=MOST_RECORDS)),
-        /// How many seconds resolvers may keep the records. Left out, the zone's.
+        /// How many seconds resolvers may keep the records. Defaults to the zone's TTL.
         ttl: i64 = designate::ttl(),
-        /// A text for people.
+        /// A free-form description.
         description: String = designate::description(),
         /// Whether an apply goes on without waiting for the cloud's name servers.
         disable_status_check: bool = designate::disable_status_check(),

@@ -11,7 +11,6 @@ use crate::{
     openstack::designate::{Zone, name},
     resources::shared::{
         designate,
-        text::one_of_in_any_case,
         wire::{Wire, Wired},
     },
 };
@@ -31,18 +30,18 @@ model! {
             "be an email address of letters, digits, dots, dashes and underscores",
             |text| text.split_once('@').is_some_and(|(user, host)| name::is_domain(&format!("{user}.{host}."))),
         )),
-        /// How many seconds resolvers may keep a record whose set has no `ttl`. Left out, the cloud chooses.
+        /// How many seconds resolvers may keep a record whose set has no `ttl`. By default the cloud chooses.
         ttl: i64 = designate::ttl().or_computed(),
-        /// A text for people.
+        /// A free-form description.
         description: String = designate::description(),
         /// A secondary zone copies its records from `masters`.
         r#type: String = optional()
             .default(Zone::PRIMARY)
             .forces_replacement()
-            .rule(one_of_in_any_case(&[Zone::PRIMARY, Zone::SECONDARY])),
+            .rule(rules::one_of_in_any_case(&[Zone::PRIMARY, Zone::SECONDARY])),
         /// The servers that a secondary zone copies, each as `IP` or `IP:PORT`.
         masters: BTreeSet<String> = optional().default_empty_set().rule(rules::not_empty().for_each_element()),
-        /// Hints by which the cloud chooses a pool of name servers. Left out, the zone keeps what it has.
+        /// Hints by which the cloud chooses a pool of name servers. If you leave it out, the current value stays.
         attributes: BTreeMap<String, String> = optional()
             .or_computed()
             .forces_replacement()

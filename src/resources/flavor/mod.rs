@@ -51,10 +51,10 @@ impl Lookup for FlavorFacts {
             }),
             Filter::condition(
                 "min_disk",
-                "The smallest root disk, in GiB. Left out, a flavor with no disk is taken only if no other fits.",
+                "The smallest root disk, in GiB. If you leave it out, a flavor with no disk is taken only if no other fits.",
                 |least: i64| move |flavor: &Flavor| flavor.disk >= least,
             ),
-            Filter::new("extra_specs", "Extra specs that it has, all of them.", |flavor| {
+            Filter::new("extra_specs", "Matches only what has all of these extra specs.", |flavor| {
                 Some(flavor.extra_specs.clone())
             }),
         ]

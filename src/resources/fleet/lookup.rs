@@ -36,7 +36,8 @@ pub fn data_source() -> Described<dyn DataSource<Context>> {
 
 pub fn list() -> Described<dyn List<Context>> {
     let region = Attribute { presence: Presence::Optional, ..members::region() };
-    let (attributes, description) = (vec![argument("name", "Its exact name."), region], "Each fleet of the project.");
+    let (attributes, description) =
+        (vec![argument("name", "Its exact name."), region], "Lists every fleet of the project.");
     Described { schema: Schema { version: 0, description, attributes }, handler: Box::new(Fleets) }
 }
 

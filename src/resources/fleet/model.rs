@@ -25,34 +25,36 @@ const LONGEST_NAME: usize = 250;
 const MOST_TAGS: usize = 44;
 
 model! {
-    /// Servers that are alike, which are built all at once and replaced a few at a time. The
-    /// [guide](../guides/fleets.md) explains a roll.
+    /// A group of identical servers, which are built all at once and replaced a few at a time. See the [guide to
+    /// fleets](../guides/fleets.md).
     pub struct FleetModel {
-        /// The members are named after it: `NAME-0`, `NAME-1` and so on. A change renames them.
+        /// The fleet's name. The members are named after it: `NAME-0`, `NAME-1` and so on. A change renames them.
         name: String = required().rule(rules::characters(1..=LONGEST_NAME)).rule(printable_name()),
         /// How many members there are. The fleet shrinks from the highest index.
         size: i64 = required().rule(rules::between(0.0, MOST_MEMBERS as f64)),
-        /// The zones to spread over, which the members take in turn. A change replaces those whose zone it alters.
+        /// The zones to spread over, which the members take in turn. A change replaces the members whose zone changes.
         availability_zones: Vec<String> = optional()
             .conflicts_with(&["availability_zone"])
             .rule(rules::elements(1..=64))
             .rule(rules::not_empty().for_each_element()),
         /// How many members are replaced or restarted at a time.
         rollout: Rollout = optional().block(),
-        /// A pool that every member is in, with its `private_ip`.
+        /// Written as one `load_balancer { }` block for each pool that every member joins, with its `private_ip`.
         load_balancer: Vec<Balancing> = optional().block().rule(rules::elements(0..=16)),
         /// The members, by index.
         members: Vec<Member> = computed(),
         /// Steady's own record of each member. It is marked as sensitive so that plans do not print it.
-        records: String = computed().sensitive().unreadable(),
+        records: String = computed().sensitive().unreadable().internal(),
     }
 }
 
 model! {
     pub struct Rollout {
-        /// How many servers there may be beyond `size`. A share is rounded up. Left out, 1.
+        /// How many extra servers may exist beyond `size`, as a number or a percentage such as `"25%"`. A percentage is
+        /// rounded up. Defaults to 1.
         max_surge: String = optional().rule(amount()),
-        /// How many members may be out of service. A share is rounded down. Left out, 0.
+        /// How many members may be out of service, as a number or a percentage. A percentage is rounded down. Defaults
+        /// to 0.
         max_unavailable: String = optional().rule(amount()),
     }
 }
@@ -64,7 +66,7 @@ model! {
         /// The port on which the members listen.
         port: i64 = required().rule(port_number()),
         /// How long a member that gets no new connections keeps its open ones. It counts against `timeouts.delete`.
-        /// Left out, 5 seconds.
+        /// Defaults to 5 seconds.
         drain_time: String = optional().rule(duration()),
     }
 }
@@ -101,37 +103,54 @@ impl Amount {
 }
 
 fn amount() -> Rule {
-    let demand = format!("be a whole number up to {MOST_MEMBERS}, or a share up to `100%`");
+    let demand = format!("be a whole number up to {MOST_MEMBERS}, or a percentage up to `100%`");
     Rule::text(demand, |text| Amount::parse(text).is_some())
 }
 
 /// The arguments that every member gets as they are, each with a description if the server's does not fit.
 pub const SHARED: [(&str, Option<&str>); 23] = [
     ("description", None),
-    ("flavor", Some("Name or id of the flavor. A change rolls: it resizes the members, or replaces them.")),
-    ("image", Some("Name or id of the image to boot. A change rolls. A name is looked up whenever a member is built.")),
+    ("flavor", Some("Name or id of the flavor. A change resizes or replaces the members, a few at a time.")),
+    (
+        "image",
+        Some(
+            "Name or id of the image to boot. A name is looked up at each build. A change replaces the members in turn.",
+        ),
+    ),
     ("networks", None),
-    ("public_address", Some("Reserves a public address for each member, which its successors keep.")),
+    ("public_address", Some("Whether each member gets a floating IP, which it keeps when it is replaced.")),
     ("public_network", None),
     ("security_groups", Some("Names or ids of the security groups of every port.")),
     ("metadata", None),
     ("tags", None),
     ("power_state", None),
-    ("key_pair", Some("The name of the key pair to put on the members. A change rolls.")),
-    ("user_data", Some("Text for cloud-init. A change rolls. After an import the first value is only recorded.")),
-    ("user_data_base64", None),
-    ("user_data_wo", None),
-    ("user_data_wo_version", Some("Change this to roll to members that get the current `user_data_wo`.")),
-    ("availability_zone", Some("The availability zone of all members. A change rolls. Left out, the cloud chooses.")),
-    ("server_group", Some("Name or id of the server group to join. A change rolls.")),
-    ("config_drive", Some("Gives the members their metadata on a drive too. A change rolls.")),
-    ("boot_volume", Some("Boots each member from a new volume made from `image`. Adding or dropping this rolls.")),
     (
-        "volumes",
-        Some("Data disks for each member. They are added, grown and removed in place, and move to successors."),
+        "key_pair",
+        Some("The name of the key pair to put on the members. A change replaces the members, a few at a time."),
     ),
-    ("scratch_disks", None),
-    ("swap_size", None),
+    (
+        "user_data",
+        Some("Text for cloud-init. A change replaces the members in turn, except for the first value after an import."),
+    ),
+    ("user_data_base64", Some("Binary or compressed user data, in Base64. A change replaces the members in turn.")),
+    ("user_data_wo", None),
+    ("user_data_wo_version", Some("Change this to replace the members with ones that get the current `user_data_wo`.")),
+    (
+        "availability_zone",
+        Some("The zone of all members. By default the cloud chooses. A change replaces the members, a few at a time."),
+    ),
+    ("server_group", Some("Name or id of the server group to join. A change replaces the members, a few at a time.")),
+    (
+        "config_drive",
+        Some("Gives the members their metadata on a drive too. A change replaces the members, a few at a time."),
+    ),
+    (
+        "boot_volume",
+        Some("Boots each member from a new volume made from `image`. Adding or removing this replaces the members."),
+    ),
+    ("volumes", Some("Data disks for each member. They change in place, and a member keeps them when it is replaced.")),
+    ("scratch_disks", Some("Empty disks on each member's host, within the flavor's. A change replaces the members.")),
+    ("swap_size", Some("The size of a swap disk in MiB, up to the flavor's. A change replaces the members.")),
     ("force_delete", None),
 ];
 
@@ -170,7 +189,7 @@ fn for_many(attribute: Attribute) -> Attribute {
         presence => presence,
     };
     let description = match attribute.name {
-        "delete_on_termination" => "Left out or `true`, the volume is deleted once the fleet has no more use for it.",
+        "delete_on_termination" => "Unless this is `false`, the volume is deleted once the fleet no longer needs it.",
         _ => attribute.description,
     };
     Attribute { presence, description, forces_replacement: false, kind: kind_for_many(attribute.kind), ..attribute }

@@ -102,7 +102,7 @@ pub fn filters() -> Vec<Filter<Image>> {
         Filter::condition("name_regex", "A regular expression that a part of its name matches.", matches)
             .rule(Rule::text("be a regular expression", |text| Regex::new(text).is_ok())),
         Filter::tags(),
-        Filter::new("properties", "Properties that it has, all of them.", |image| Some(image.properties())),
+        Filter::new("properties", "Matches only what has all of these properties.", |image| Some(image.properties())),
         Filter::new(
             "visibility",
             "Its visibility. A `community` image is found only by this or by its id.",

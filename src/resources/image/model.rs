@@ -50,7 +50,7 @@ model! {
         web_download: bool = optional().unreadable(),
         /// The format of its data, such as `qcow2`. A new image needs it.
         disk_format: String = optional().or_computed().forces_replacement().rule(rules::one_of(DISK_FORMATS)),
-        /// What is wrapped around the disk. Left out, `bare` for a new image.
+        /// The image's container format. Defaults to `bare` for a new image.
         container_format: String = optional().or_computed().forces_replacement().rule(rules::one_of(CONTAINER_FORMATS)),
         /// The id to give it. Glance never takes an id twice, even after a delete.
         image_id: String = optional().or_computed().forces_replacement().rule(Rule::text(
@@ -72,8 +72,9 @@ model! {
             .default_empty_set()
             .rule(rules::characters(1..=255).for_each_element())
             .rule(storable().for_each_element())
-            .rule(Rule::text("not be one of Steady's own words", |tag| !stamp::is_own_word(tag)).for_each_element()),
-        /// Its properties, such as `os_distro`. Keys that were never here, such as a cloud's own, are left alone.
+            .rule(Rule::text("not be one of Steady's own labels", |tag| !stamp::is_own_word(tag)).for_each_element()),
+        /// Its properties, such as `os_distro`. Keys that the configuration never had, such as a cloud's own, are left
+        /// alone.
         properties: BTreeMap<String, String> = optional()
             .default_empty_map()
             .rule(rules::characters(1..=255).for_each_key())
@@ -107,7 +108,7 @@ fn minimum() -> Attribute {
 
 /// Glance's database takes three bytes for a character.
 fn storable() -> Rule {
-    Rule::text("have no character beyond U+FFFF, such as an emoji", |text| text.chars().all(|each| each.len_utf8() < 4))
+    Rule::text("contain no emoji or other character beyond U+FFFF", |text| text.chars().all(|each| each.len_utf8() < 4))
 }
 
 fn free_key() -> Rule {

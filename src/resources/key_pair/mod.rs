@@ -25,13 +25,13 @@ use keys::material;
 model! {
     /// The public SSH keys that servers can be made with.
     ///
-    /// A key pair belongs to the user who made it, not to the project. For a colleague who applies the same state it
-    /// stays as it is, with a warning.
+    /// A key pair belongs to the user who made it, not to the project. If a colleague applies the same state, Steady
+    /// leaves it as it is and warns.
     pub struct KeyPairModel {
         /// The key pair's name, which is also its id. An `@` or `.` in it needs Nova's microversion 2.92.
         name: String = required().forces_replacement().rule(rules::characters(1..=255)).rule(key_name()),
-        /// One key on each line, such as `file("~/.ssh/id_ed25519.pub")`. White space and comments make no other key.
-        /// Set this or `generate`.
+        /// One key on each line, such as `file("~/.ssh/id_ed25519.pub")`. A change to white space or comments alone
+        /// replaces nothing. Set this or `generate`.
         public_key: String = optional().or_computed().forces_replacement().rule(keys::are_public_keys()),
         /// Makes an Ed25519 key on this machine. The state then holds the private key. Turning it on for a key pair
         /// that has no `private_key` replaces the key pair.

@@ -32,34 +32,34 @@ model! {
     pub struct ListenerModel {
         /// The id of the load balancer.
         load_balancer_id: Id<LoadBalancer> = arguments::parent(),
-        /// What it speaks. `HTTPS` passes TLS through, and `TERMINATED_HTTPS` ends it at the balancer.
+        /// The protocol. `HTTPS` passes TLS through, and `TERMINATED_HTTPS` ends it at the balancer.
         protocol: String = required().forces_replacement().rule(choice(PROTOCOLS)),
         /// The port.
         port: i64 = required().forces_replacement().rule(arguments::port_number()),
         /// Its name.
         name: String = arguments::label(),
-        /// A text for people.
+        /// A free-form description.
         description: String = arguments::label(),
         /// Its tags.
         tags: BTreeSet<String> = arguments::tags(),
         /// Whether it takes connections.
         admin_state_up: bool = optional().default(true),
-        /// The pool for requests that no policy redirects, or `""` for none. Left out, it keeps what it has, such as
-        /// a pool that names this listener.
+        /// The pool for requests that no policy redirects, or `""` for none. If you leave it out, the current value
+        /// stays, such as a pool that names this listener.
         default_pool_id: Id<Pool> = optional().or_computed(),
         /// The most connections at a time, or -1 for any number.
         connection_limit: i64 = optional().default(Dynamic::Number(-1.0)).rule(at_least(-1.0)),
-        /// The networks that may connect. Left empty, all may.
+        /// The networks that may connect. If it is empty, all may.
         allowed_cidrs: BTreeSet<String> = optional().default_empty_set().rule(is_ip_or_cidr().for_each_element()),
         /// Headers to add to each request, such as `{ X-Forwarded-For = "true" }`.
         insert_headers: BTreeMap<String, String> = optional().default_empty_map(),
-        /// How long a client may be silent, in milliseconds. Left out, the cloud chooses.
+        /// How long a client may be silent, in milliseconds. By default the cloud chooses.
         timeout_client_data: i64 = optional().or_computed().rule(at_least(0.0)),
-        /// How long a member may take to accept a connection, in milliseconds. Left out, the cloud chooses.
+        /// How long a member may take to accept a connection, in milliseconds. By default the cloud chooses.
         timeout_member_connect: i64 = optional().or_computed().rule(at_least(0.0)),
-        /// How long a member may be silent, in milliseconds. Left out, the cloud chooses.
+        /// How long a member may be silent, in milliseconds. By default the cloud chooses.
         timeout_member_data: i64 = optional().or_computed().rule(at_least(0.0)),
-        /// How long to wait for more packets to inspect, in milliseconds. Left out, the cloud chooses.
+        /// How long to wait for more packets to inspect, in milliseconds. By default the cloud chooses.
         timeout_tcp_inspect: i64 = optional().or_computed().rule(at_least(0.0)),
         /// The URL of the certificate in the key manager, for `TERMINATED_HTTPS`.
         default_tls_container_ref: String = short_text(),
@@ -71,17 +71,17 @@ model! {
         client_ca_tls_container_ref: String = short_text(),
         /// The URL of the list of revoked client certificates.
         client_crl_container_ref: String = short_text(),
-        /// OpenSSL's ciphers, with colons between them. Left out, the cloud chooses.
+        /// OpenSSL's ciphers, with colons between them. By default the cloud chooses.
         tls_ciphers: String = arguments::tls_ciphers(),
-        /// The versions of TLS. Left out, the cloud chooses.
+        /// The versions of TLS. By default the cloud chooses.
         tls_versions: BTreeSet<String> = arguments::tls_versions(),
-        /// The protocols to offer over TLS, the preferred one first. Left out, the cloud chooses.
+        /// The protocols to offer over TLS, the preferred one first. By default the cloud chooses.
         alpn_protocols: Vec<String> = arguments::alpn_protocols(),
-        /// For how many seconds browsers are to use HTTPS alone.
+        /// How many seconds browsers should use only HTTPS (HSTS).
         hsts_max_age: i64 = optional().rule(at_least(0.0)),
-        /// Whether that holds for subdomains too.
+        /// Whether HSTS covers subdomains too.
         hsts_include_subdomains: bool = optional().default(false),
-        /// Whether browsers may ship with that rule.
+        /// Whether the site may be put on browsers' HSTS preload lists.
         hsts_preload: bool = optional().default(false),
     }
 }

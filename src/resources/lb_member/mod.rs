@@ -29,7 +29,7 @@ use crate::{
 };
 
 model! {
-    /// An IP and port to which a pool leads connections. Its `id` is `POOL_ID/MEMBER_ID`.
+    /// An IP and port to which a load balancer's pool sends connections. Its `id` is `POOL_ID/MEMBER_ID`.
     pub struct MemberModel {
         /// The id of the pool.
         pool_id: Id<Pool> = arguments::parent(),
@@ -37,7 +37,7 @@ model! {
         address: String = required().forces_replacement().rule(rules::ip_address()),
         /// The port.
         port: i64 = required().forces_replacement().rule(port_number()),
-        /// The subnet through which the balancer reaches it. Left out, the balancer's own.
+        /// The subnet through which the balancer reaches it. Defaults to the balancer's own.
         subnet_id: Id<Subnet> = optional().or_computed().forces_replacement().rule(uuid()),
         /// Its name.
         name: String = arguments::label(),
@@ -49,9 +49,9 @@ model! {
         weight: i64 = optional().default(Dynamic::Number(1.0)).rule(rules::between(0.0, 256.0)),
         /// Whether it gets connections only while all other members are down.
         backup: bool = optional().default(false),
-        /// The IP that the monitor checks. Left out, `address`.
+        /// The IP that the monitor checks. Defaults to `address`.
         monitor_address: String = optional().rule(rules::ip_address()),
-        /// The port that the monitor checks. Left out, `port`.
+        /// The port that the monitor checks. Defaults to `port`.
         monitor_port: i64 = optional().rule(port_number()),
         /// Octavia's own id for it.
         member_id: String = computed(),

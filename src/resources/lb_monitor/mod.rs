@@ -35,33 +35,33 @@ model! {
     pub struct MonitorModel {
         /// The id of the pool. It can have one monitor.
         pool_id: Id<Pool> = arguments::parent(),
-        /// How it checks.
+        /// The kind of health check.
         r#type: String = required().forces_replacement().rule(choice(TYPES)),
         /// The seconds between two checks.
         delay: i64 = optional().default(Dynamic::Number(5.0)).rule(at_least(0.0)),
         /// The seconds that a check may take.
         timeout: i64 = optional().default(Dynamic::Number(3.0)).rule(at_least(0.0)),
-        /// After so many good checks a member is up.
+        /// How many checks must pass before a member counts as up.
         max_retries: i64 = optional().default(Dynamic::Number(3.0)).rule(rules::between(1.0, 10.0)),
-        /// After so many failed checks a member is down.
+        /// How many checks must fail before a member counts as down.
         max_retries_down: i64 = optional().default(Dynamic::Number(3.0)).rule(rules::between(1.0, 10.0)),
         /// Its name.
         name: String = arguments::label(),
         /// Its tags.
         tags: BTreeSet<String> = arguments::tags(),
-        /// Whether it checks.
+        /// Whether the monitor is enabled.
         admin_state_up: bool = optional().default(true),
-        /// The path to ask for. Left out, it keeps what it has: at first `/`.
+        /// The path to ask for. If you leave it out, the current value stays, which starts as `/`.
         url_path: String = optional().or_computed().rule(Rule::text("begin with a slash, and have no white space", |path| {
             path.starts_with('/') && !path.contains(char::is_whitespace)
         })),
-        /// The request's method. Left out, it keeps what it has: at first `GET`.
+        /// The request's method. If you leave it out, the current value stays, which starts as `GET`.
         http_method: String = optional().or_computed().rule(choice(METHODS)),
-        /// The statuses of a healthy member. Left out, it keeps what it has: at first `200`.
+        /// The statuses of a healthy member. If you leave it out, the current value stays, which starts as `200`.
         expected_codes: String = optional().or_computed().rule(Rule::text("be like `200`, `200,204` or `200-204`", |codes| {
             Regex::new(r"^([0-9]{3}( *, *[0-9]{3})*|[0-9]{3}-[0-9]{3})$").is_ok_and(|form| form.is_match(codes))
         })),
-        /// The version of HTTP. Left out, 1.0.
+        /// The version of HTTP. Defaults to 1.0.
         http_version: f64 = optional().rule(Rule::new("be 1.0 or 1.1", |value| match value.as_number() {
             Some(number) if ![1.0, 1.1].contains(&number) => Err(format!("got {number}")),
             _ => Ok(()),

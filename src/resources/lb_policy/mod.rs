@@ -42,22 +42,23 @@ model! {
         redirect_url: String = url(),
         /// What comes before the request's path, for `REDIRECT_PREFIX`.
         redirect_prefix: String = url(),
-        /// The status of a redirect to a URL or a prefix. Left out, 302 for a new target.
+        /// The status of a redirect to a URL or a prefix. Defaults to 302 for a new target.
         redirect_http_code: i64 = optional().or_computed().follows(&["action", "redirect_url", "redirect_prefix"]).rule(
             Rule::new("be 301, 302, 303, 307 or 308", |value| match value.as_number() {
                 Some(code) if ![301.0, 302.0, 303.0, 307.0, 308.0].contains(&code) => Err(format!("got {code}")),
                 _ => Ok(()),
             })
         ),
-        /// Its place among the listener's policies, which count from 1 with no gaps. Left out, a new one comes last.
+        /// Its place among the listener's policies, which count from 1 with no gaps. By default a new policy comes
+        /// last.
         position: i64 = optional().or_computed().rule(at_least(1.0)),
         /// Its name.
         name: String = arguments::label(),
-        /// A text for people.
+        /// A free-form description.
         description: String = arguments::label(),
         /// Its tags.
         tags: BTreeSet<String> = arguments::tags(),
-        /// Whether it applies.
+        /// Whether the policy is enabled.
         admin_state_up: bool = optional().default(true),
     }
 }

@@ -34,13 +34,13 @@ model! {
         listener_id: Id<Listener> = optional().or_computed().forces_replacement().rule(uuid()),
         /// The id of the load balancer, for a pool that listeners or policies refer to.
         load_balancer_id: Id<LoadBalancer> = optional().or_computed().forces_replacement().rule(uuid()),
-        /// What it speaks to the members.
+        /// The protocol that it uses to reach the members.
         protocol: String = required().forces_replacement().rule(choice(PROTOCOLS)),
         /// How it picks a member. The `ovn` provider has only `SOURCE_IP_PORT`.
         algorithm: String = optional().default("ROUND_ROBIN").rule(choice(ALGORITHMS)),
         /// Its name.
         name: String = arguments::label(),
-        /// A text for people.
+        /// A free-form description.
         description: String = arguments::label(),
         /// Its tags.
         tags: BTreeSet<String> = arguments::tags(),
@@ -60,11 +60,11 @@ model! {
         ca_tls_container_ref: String = short_text(),
         /// The URL of the list of revoked member certificates.
         crl_container_ref: String = short_text(),
-        /// OpenSSL's ciphers, with colons between them. Left out, the cloud chooses.
+        /// OpenSSL's ciphers, with colons between them. By default the cloud chooses.
         tls_ciphers: String = arguments::tls_ciphers().follows(&["tls_enabled"]),
-        /// The versions of TLS. Left out, the cloud chooses.
+        /// The versions of TLS. By default the cloud chooses.
         tls_versions: BTreeSet<String> = arguments::tls_versions().follows(&["tls_enabled"]),
-        /// The protocols to offer over TLS, the preferred one first. Left out, the cloud chooses.
+        /// The protocols to offer over TLS, the preferred one first. By default the cloud chooses.
         alpn_protocols: Vec<String> = arguments::alpn_protocols().follows(&["tls_enabled"]),
     }
 }

@@ -44,7 +44,7 @@ model! {
         invert: bool = optional().default(false),
         /// Its tags.
         tags: BTreeSet<String> = arguments::tags(),
-        /// Whether it counts.
+        /// Whether the rule is enabled.
         admin_state_up: bool = optional().default(true),
         /// Octavia's own id for it.
         rule_id: String = computed(),

@@ -24,7 +24,7 @@ model! {
     pub struct BalancerModel {
         /// Its name.
         name: String = arguments::label(),
-        /// A text for people. Steady keeps 33 of Octavia's 255 characters for taking over from a killed run.
+        /// A free-form description. Steady keeps 33 of Octavia's 255 characters for taking over from a killed run.
         description: String = arguments::label_of_up_to(222),
         /// Its tags.
         tags: BTreeSet<String> = arguments::tags(),
@@ -34,23 +34,23 @@ model! {
         network_id: Id<Network> = chosen().rule(uuid()),
         /// The id of the Neutron port that has its IP. One that you give stays when the balancer goes.
         port_id: Id<Port> = chosen().rule(uuid()),
-        /// Its IP. Left out, the cloud chooses.
+        /// Its IP. By default the cloud chooses.
         private_ip: String = chosen().rule(rules::ip_address()),
-        /// Whether it gets a public address of its own, which is released with it.
+        /// Whether it gets a floating IP of its own, which is released with it.
         public_address: bool = optional().default(false),
-        /// The name or id of the external network for that address. Left out, the cloud's default one.
+        /// The name or id of the external network for that address. Defaults to the cloud's default external network.
         public_network: String = optional().rule(rules::not_empty()),
-        /// The ids of the security groups of its port. Left out, it keeps what it has.
+        /// The ids of the security groups of its port. If you leave it out, the current value stays.
         security_group_ids: BTreeSet<Id<SecurityGroup>> = optional().or_computed().rule(uuid().for_each_element()),
         /// Whether it carries traffic.
         admin_state_up: bool = optional().default(true),
-        /// Octavia's provider, such as `amphora` or `ovn`. Left out, the cloud chooses.
+        /// Octavia's provider, such as `amphora` or `ovn`. By default the cloud chooses.
         provider_name: String = chosen().rule(rules::characters(1..=64)),
-        /// The id of one of Octavia's flavors. Left out, the cloud chooses.
+        /// The id of one of Octavia's flavors. By default the cloud chooses.
         flavor_id: String = chosen().rule(uuid()),
-        /// One of Octavia's availability zones. Left out, the cloud chooses.
+        /// One of Octavia's availability zones. By default the cloud chooses.
         availability_zone: String = chosen().rule(rules::characters(1..=255)),
-        /// The id of a QoS policy for its port, or `""` for none. Left out, it keeps what it has.
+        /// The id of a QoS policy for its port, or `""` for none. If you leave it out, the current value stays.
         qos_policy_id: Id<QosPolicy> = optional().or_computed(),
         /// The public address that it owns.
         public_ip: String = computed(),

@@ -26,20 +26,20 @@ model! {
     pub struct NetworkModel {
         /// The network's name.
         name: String = labels::name(),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description(),
         /// Neutron's tags.
         tags: BTreeSet<String> = labels::tags(),
         /// Whether it carries traffic.
         admin_state_up: bool = optional().default(true),
-        /// Its largest packet, in bytes. Left out, the cloud chooses.
+        /// Its largest packet, in bytes. By default the cloud chooses.
         mtu: i64 = optional().or_computed().rule(rules::between(68.0, 65535.0)),
-        /// Whether new ports get security groups and a guard against spoofing. Left out, the cloud chooses.
+        /// Whether new ports get security groups and protection against spoofing. By default the cloud chooses.
         port_security_enabled: bool = optional().or_computed(),
         /// The zone in which the cloud's DNS publishes its ports, or `""` for none. The last dot and letter case make
-        /// no difference. Left out, it keeps what it has.
+        /// no difference. If you leave it out, the current value stays.
         dns_domain: String = dns::argument(),
-        /// The availability zones in which its DHCP servers may run. Left out, the cloud chooses.
+        /// The availability zones in which its DHCP servers may run. By default the cloud chooses.
         availability_zone_hints: BTreeSet<String> = optional().or_computed().forces_replacement().rule(rules::not_empty().for_each_element()),
     }
 }

@@ -19,7 +19,7 @@ model! {
         name: String = required().rule(rules::characters(1..=64)).rule(rules::not_empty()),
         /// Its value.
         value: String = required().rule(rules::characters(0..=255)),
-        /// Left out, 4.
+        /// The IP version that the option is for. Defaults to 4.
         ip_version: i64 = optional().rule(Rule::new("be 4 or 6", |value| match value.as_number() {
             Some(number) if number != 4.0 && number != 6.0 => Err(format!("got {number}")),
             _ => Ok(()),

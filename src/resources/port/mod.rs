@@ -45,33 +45,34 @@ model! {
         network_id: Id<Network> = required().forces_replacement().rule(rules::not_empty()),
         /// The port's name.
         name: String = labels::name(),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description(),
         /// Neutron's tags.
         tags: BTreeSet<String> = labels::tags(),
         /// Whether it carries traffic.
         admin_state_up: bool = optional().default(true),
-        /// Its IPs. Left out, the cloud chooses.
+        /// Its IPs. By default the cloud chooses.
         fixed_ips: Vec<FixedIp> = optional().or_computed(),
-        /// The ids of its security groups, which a server that uses the port never changes. Left out, a new port
-        /// gets the project's `default` group.
+        /// The ids of its security groups, which a server that uses the port never changes. By default a new port gets
+        /// the project's `default` group.
         security_group_ids: BTreeSet<Id<SecurityGroup>> = optional().or_computed().rule(rules::not_empty().for_each_element()),
-        /// Whether security groups and the guard against spoofing apply. Left out, as on its network.
+        /// Whether security groups and protection against spoofing apply. Defaults to the network's setting.
         port_security_enabled: bool = optional().or_computed(),
         /// Other addresses that the port may send from, such as a virtual IP.
         allowed_address_pairs: Vec<AddressPair> = optional().default([]),
-        /// Its MAC address. Left out, the cloud chooses.
+        /// Its MAC address. By default the cloud chooses.
         mac_address: String = optional().or_computed().forces_replacement().rule(is_mac_address()),
-        /// Its host name in the cloud's DNS, or `""` for none. Left out, it keeps what it has. Nova gives it the name
-        /// of the server that uses the port, and fails that server's build if it has another.
+        /// Its host name in the cloud's DNS, or `""` for none. If you leave it out, the current value stays. Nova gives
+        /// it the name of the server that uses the port, and fails that server's build if it has another.
         dns_name: String = dns::argument(),
         /// How it is plugged in, such as `normal`, `direct` or `baremetal`. It can change only while no server has the
-        /// port. Left out, the cloud chooses.
+        /// port. By default the cloud chooses.
         vnic_type: String = optional().or_computed().rule(rules::not_empty()),
         /// Settings for the host's network driver, written with `jsonencode`. Neutron's default policy lets only its
-        /// services set them, and no member see them. Left out, it keeps what it has.
+        /// services set them, and no member see them. If you leave it out, the current value stays.
         binding_profile: String = optional().or_computed().rule(Rule::text("be a JSON object", |text| profile(text).is_some())),
-        /// Further options that DHCP hands to this port, or `[]` for none. Left out, it keeps what it has.
+        /// Further options that DHCP hands to this port, or `[]` for none. If you leave it out, the current value
+        /// stays.
         extra_dhcp_options: Vec<DhcpOption> = optional().or_computed(),
         /// All its IPs, IPv4 first.
         all_fixed_ips: Vec<String> = computed().follows(&["fixed_ips"]),
@@ -82,7 +83,7 @@ model! {
     pub struct AddressPair {
         /// An IP or a CIDR.
         ip_address: String = required().rule(is_ip_or_cidr()),
-        /// Left out, the port's own.
+        /// The MAC address for that IP. Defaults to the port's own.
         mac_address: String = optional().rule(is_mac_address()),
     }
 }

@@ -12,10 +12,7 @@ use super::shared::{
     target::{self, Target, is_ipv4},
 };
 use crate::{
-    engine::{
-        Attribute, Change, model, optional, required,
-        rules::{self, Rule},
-    },
+    engine::{Attribute, Change, model, optional, required, rules},
     error::{Error, Result},
     lifecycle::{self, Filter, Operation, Recognition, Resource, State, known, require_for_replacement},
     openstack::{
@@ -35,27 +32,24 @@ const EXTENSIONS: [&str; 2] = ["floating-ip-port-forwarding", "expose-port-forwa
 const PROTOCOLS: &[&str] = &["tcp", "udp", "sctp", "dccp"];
 
 model! {
-    /// Leads one port of a public address to a private IP and port, so that several servers can share the address.
-    /// The address itself must be unattached. Its `id` is `ADDRESS_ID/PROTOCOL/EXTERNAL_PORT`.
+    /// Forwards one port of a floating IP to a private IP and port, so that several servers can share the address. The
+    /// address itself must be unattached. Its `id` is `ADDRESS_ID/PROTOCOL/EXTERNAL_PORT`.
     pub struct PortForwardingModel {
         /// The id of the address.
         address_id: Id<Address> = required().forces_replacement().rule(rules::not_empty()),
         /// The protocol, in any letter case.
-        protocol: String = optional().default("tcp").forces_replacement().rule(Rule::text(
-            rules::one_of(PROTOCOLS).demand,
-            |text| PROTOCOLS.contains(&text.to_lowercase().as_str()),
-        )),
+        protocol: String = optional().default("tcp").forces_replacement().rule(rules::one_of_in_any_case(PROTOCOLS)),
         /// The port on the public address.
         external_port: i64 = port_number().forces_replacement(),
-        /// The server to lead to, on its first network. Set this or `port_id`.
+        /// The server to forward to, on its first network. Set this or `port_id`.
         server_id: Id<Server> = optional().forces_replacement().conflicts_with(&["port_id"]).rule(rules::not_empty()),
-        /// The id of the Neutron port to lead to.
+        /// The id of the Neutron port to forward to.
         port_id: Id<Port> = optional().forces_replacement().rule(rules::not_empty()),
-        /// The private IP to lead to. Left out, the Neutron port's first IPv4 address.
+        /// The private IP to forward to. Defaults to the Neutron port's first IPv4 address.
         fixed_ip: String = optional().or_computed().forces_replacement().rule(is_ipv4()),
         /// The port on the private IP.
         internal_port: i64 = port_number(),
-        /// A text for people.
+        /// A free-form description.
         description: String = optional().default("").rule(rules::characters(0..=LONGEST_DESCRIPTION)),
     }
 }

@@ -24,7 +24,8 @@ model! {
         user_name: String = computed(),
         /// The names of the user's roles in the project.
         roles: BTreeSet<String> = computed(),
-        /// The URL that Steady uses for each service that the cloud has: `compute`, `network`, `image`, `block-storage`.
+        /// The URL that Steady uses for each service that the cloud has: `compute`, `network`, `image`,
+        /// `block-storage`, `load-balancer` and `dns`.
         endpoints: BTreeMap<String, String> = computed(),
     }
 }
@@ -55,7 +56,7 @@ model! {
     pub struct Quotas {
         /// The most that the project may have. -1 means any number.
         limits: BTreeMap<String, i64> = computed(),
-        /// What it has.
+        /// How much of each the project uses.
         used: BTreeMap<String, i64> = computed(),
     }
 }
@@ -75,9 +76,9 @@ impl Facts for Quotas {
 model! {
     /// The availability zones, by name.
     pub struct Zones {
-        /// Nova's, for servers.
+        /// Nova's zones, for servers.
         names: Vec<String> = computed(),
-        /// Cinder's, for volumes. They need not be the same.
+        /// Cinder's zones, for volumes. They can differ from Nova's.
         volume_names: Vec<String> = computed(),
     }
 }

@@ -33,24 +33,25 @@ model! {
     pub struct RouterModel {
         /// The router's name.
         name: String = labels::name(),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description(),
         /// Neutron's tags.
         tags: BTreeSet<String> = labels::tags(),
         /// Whether it carries traffic.
         admin_state_up: bool = optional().default(true),
-        /// Name or id of the external network for its gateway. Left out, it has no gateway.
+        /// Name or id of the external network for its gateway. Without it, the router has no gateway.
         external_network: String = optional().rule(rules::not_empty()),
-        /// Whether the gateway lends its IP to servers without a public address. Neutron's default policy lets only an
-        /// admin turn that off. Left out, it keeps what it has, and the cloud chooses for a new gateway.
+        /// Whether the gateway does source NAT for servers that have no floating IP. Neutron's default policy lets only
+        /// an admin turn that off. If you leave it out, the current value stays, and the cloud chooses for a new
+        /// gateway.
         enable_snat: bool = optional().or_computed().follows(&["external_network"]),
-        /// The gateway's IPs. Neutron's default policy lets only an admin ask for them. Left out, the cloud chooses.
+        /// The gateway's IPs. Neutron's default policy lets only an admin ask for them. By default the cloud chooses.
         external_fixed_ips: Vec<FixedIp> = optional().or_computed().follows(&["external_network"]),
-        /// The availability zones in which it may run. Left out, the cloud chooses.
+        /// The availability zones in which it may run. By default the cloud chooses.
         availability_zone_hints: BTreeSet<String> = optional().or_computed().forces_replacement().rule(rules::not_empty().for_each_element()),
         /// The id of `external_network`.
         external_network_id: Id<Network> = computed().follows(&["external_network"]),
-        /// The gateway's IPs, from which the traffic of servers without a public address seems to come.
+        /// The gateway's IPs, which source NAT uses for servers that have no floating IP.
         external_ips: Vec<String> = computed().follows(&["external_network", "external_fixed_ips"]),
     }
 }

@@ -36,15 +36,15 @@ model! {
     pub struct SecurityGroupModel {
         /// The group's name.
         name: String = required().rule(rules::characters(1..=255)).rule(not_default()),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description(),
         /// Neutron's tags.
         tags: BTreeSet<String> = labels::tags(),
         /// Deletes the rules that Neutron made with the group, so that only declared traffic passes. Turning it off
         /// again does not bring them back.
         delete_default_rules: bool = optional().default(false),
-        /// Whether replies to allowed traffic pass without a rule. It can change only while no port has the group.
-        /// Left out, the cloud chooses.
+        /// Whether replies to allowed traffic pass without a rule. It can change only while no port has the group. By
+        /// default the cloud chooses.
         stateful: bool = optional().or_computed(),
         /// Written as one `rule { }` block for each rule. A group that has any owns all its rules: it deletes every
         /// other one but Neutron's default rules, and taking the last block out deletes that rule too. New rules are

@@ -31,19 +31,21 @@ model! {
         security_group_id: Id<SecurityGroup> = required().forces_replacement().rule(rules::not_empty()),
         /// Whether the traffic comes in or goes out.
         direction: String = traffic::direction().forces_replacement(),
-        /// Left out, that of `remote_ip_prefix`, or else `IPv4`.
+        /// The IP version. Defaults to that of `remote_ip_prefix`, or else `IPv4`.
         ethertype: String = traffic::ethertype().or_computed().forces_replacement(),
-        /// Left out, any protocol.
+        /// The IP protocol. Defaults to any protocol.
         protocol: String = traffic::protocol().forces_replacement(),
-        /// The first port, or the ICMP type. Left out, all.
+        /// The first port, or the ICMP type. If you leave it out, the rule covers every port or type.
         port_range_min: i64 = traffic::port().forces_replacement(),
-        /// The last port, or the ICMP code. Left out, only `port_range_min`, or all codes.
+        /// The last port, or the ICMP code. If you leave it out, the rule covers only `port_range_min`, or every ICMP
+        /// code.
         port_range_max: i64 = traffic::port().forces_replacement(),
-        /// The other end of the traffic. Host bits are ignored. With neither this nor `remote_group_id`, anywhere.
+        /// The other end of the traffic. Host bits are ignored. With neither this nor `remote_group_id`, it can be
+        /// anywhere.
         remote_ip_prefix: String = traffic::remote_ip_prefix().forces_replacement(),
         /// The id of a group whose ports are the other end.
         remote_group_id: Id<SecurityGroup> = traffic::remote_group_id().forces_replacement(),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description().forces_replacement(),
     }
 }

@@ -38,34 +38,34 @@ const MOST_TAGS: usize = 47;
 const LONGEST_DESCRIPTION: usize = 255 - 1 - stamp::KEPT.len();
 
 model! {
-    /// A server, with an optional public address and boot volume that live and die with it.
+    /// A server. It can have a floating IP and volumes of its own, which are created and deleted with it.
     pub struct ServerModel {
         /// The server's name.
         name: String = required().rule(rules::characters(1..=255)).rule(printable_name()),
-        /// A text for people. Left out, one that others have written stays.
+        /// A free-form description. If you leave it out, a description that someone else wrote stays.
         description: String = optional()
             .rule(rules::characters(0..=LONGEST_DESCRIPTION))
             .rule(printable_description())
             .rule(labels::no_stamp()),
-        /// The host name that the server is told. A running one takes a change only if it reads its metadata again.
-        /// Left out, the cloud derives one from `name`. It needs Nova's microversion 2.90.
+        /// The server's host name. A running server picks up a change only if it reads its metadata again. By default
+        /// the cloud derives one from `name`. It needs Nova's microversion 2.90.
         hostname: String = optional().rule(host_name()),
         /// Name or id of the flavor. A change resizes the server, and confirms the resize.
         flavor: String = required().rule(rules::not_empty()),
         /// Name or id of the image to boot. Required unless `boot_volume.id` is set. A name is looked up only when
         /// it is first written, so a cloud that renames, hides or republishes the image replaces nothing.
         image: String = optional().forces_replacement().rule(rules::not_empty()),
-        /// The server's interfaces. The first carries `private_ip` and the public address. Left out, one interface
-        /// on the project's only network. With `[]`, none.
+        /// The server's interfaces. The first carries `private_ip` and the public address. By default the server gets
+        /// one interface, on the project's only network. With `[]` it gets none.
         networks: Vec<Nic> = optional().or_computed().rule(rules::elements(0..=64)),
-        /// Reserves a public address that lives and dies with the server.
+        /// Whether the server gets a floating IP of its own, which is released when the server is deleted.
         public_address: bool = optional().default(false),
-        /// Name or id of the external network for `public_address`. Left out, the only or default one. Another
-        /// network means a new address.
+        /// Name or id of the external network for `public_address`. Defaults to the cloud's only external network, or
+        /// its default one. Another network means a new address.
         public_network: String = optional().rule(rules::not_empty()),
-        /// Names or ids of the security groups of every port that the server makes. A given `port` keeps its own.
-        /// Where no list describes the ports, it reads `["(differ by interface)"]` or `["(port security is off)"]`.
-        /// Keeping that value leaves them as they are.
+        /// Names or ids of the security groups of every port that the server makes. A given `port` keeps its own. If no
+        /// one list describes the ports, the state shows `["(differ by interface)"]` or `["(port security is off)"]`,
+        /// and writing that value leaves the ports as they are.
         security_groups: BTreeSet<String> =
             optional().default([security_group::DEFAULT]).rule(rules::not_empty().for_each_element()),
         /// Nova's metadata.
@@ -86,21 +86,21 @@ model! {
         power_state: String = optional().default(RUNNING).rule(rules::one_of(&[RUNNING, STOPPED])),
         /// The name of the key pair to put on the server.
         key_pair: String = optional().forces_replacement().rule(rules::not_empty()),
-        /// Text for cloud-init, as it is. The cloud does not reveal it, so after an import the first value is
-        /// only recorded.
+        /// Plain text for cloud-init. The cloud does not reveal it, so the first value that you set after an import is
+        /// saved without replacing anything.
         user_data: String = plain_user_data().forces_replacement().conflicts_with(&["user_data_base64", "user_data_wo"]),
-        /// The same for binary or compressed data, in Base64.
+        /// Binary or compressed user data, in Base64.
         user_data_base64: String = encoded_user_data().conflicts_with(&["user_data_wo"]),
-        /// The same as `user_data`, but kept out of the plan and the state. Needs `user_data_wo_version`, and
-        /// Terraform or OpenTofu 1.11.
+        /// User data that is kept out of the plan and the state. It needs `user_data_wo_version`, and Terraform or
+        /// OpenTofu 1.11.
         user_data_wo: String = plain_user_data().write_only(),
         /// Change this to replace the server with one that gets the current `user_data_wo`.
         user_data_wo_version: i64 = optional().forces_replacement().conflicts_with(&["user_data", "user_data_base64"]),
-        /// The availability zone, or `zone:host` for an admin. Left out, the cloud chooses.
+        /// The availability zone, or `zone:host` for an admin. By default the cloud chooses.
         availability_zone: String = optional().or_computed().forces_replacement().rule(rules::not_empty()),
         /// Name or id of the server group to join.
         server_group: String = optional().forces_replacement().rule(rules::not_empty()),
-        /// Gives the server its metadata on a drive too. Left out, the cloud chooses.
+        /// Gives the server its metadata on a drive too. By default the cloud chooses.
         config_drive: bool = optional().or_computed().forces_replacement(),
         /// Boots from a volume: a new one made from `image`, or the one with `id`. Adding or dropping this
         /// replaces the server.
@@ -109,11 +109,12 @@ model! {
         /// was made for the server deletes it, and so does replacing the server, unless `delete_on_termination` is
         /// `false`.
         volumes: Vec<DataVolume> = optional().rule(rules::elements(0..=24)),
-        /// Empty disks on the server's host, which share the flavor's ephemeral storage. Left out, the flavor's own.
-        /// The cloud does not reveal them, so after an import the first value is only recorded.
+        /// Empty disks on the server's host, which share the flavor's ephemeral storage. Defaults to the flavor's own.
+        /// The cloud does not reveal them, so the first value that you set after an import is saved without replacing
+        /// anything.
         scratch_disks: Vec<ScratchDisk> = optional().unreadable().forces_replacement().rule(rules::elements(0..=24)),
-        /// The size of a swap disk on the server's host in MiB, up to the flavor's. Left out, the flavor's own. After
-        /// an import the first value is only recorded.
+        /// The size of a swap disk on the server's host in MiB, up to the flavor's. Defaults to the flavor's own. The
+        /// first value that you set after an import is saved without replacing anything.
         swap_size: i64 = optional().unreadable().forces_replacement().rule(rules::between(1.0, i32::MAX as f64)),
         /// Skips a cloud's soft delete, which holds on to ports and volumes.
         force_delete: bool = optional().default(false),
@@ -131,7 +132,7 @@ model! {
         interfaces: Vec<Interface> = computed().follows(&["networks"]),
         /// The id of the image.
         image_id: Id<Image> = computed(),
-        /// The id of the flavor. Null after an import, if the cloud has retired the flavor.
+        /// The id of the flavor. It is null after an import, if the cloud has retired the flavor.
         flavor_id: Id<Flavor> = computed().follows(&["flavor"]),
         /// The name of the flavor.
         flavor_name: String = computed().follows(&["flavor"]),
@@ -143,7 +144,8 @@ model! {
         boot_volume_id: Id<Volume> = computed(),
         /// The volume behind each entry of `volumes`.
         attached_volumes: Vec<AttachedVolume> = computed(),
-        /// The SHA-1 of the user data that the server was made with. Null after an import, and for `user_data_wo`.
+        /// The SHA-1 of the user data that the server was made with. It is null after an import, and for
+        /// `user_data_wo`.
         user_data_sha1: String = computed(),
     }
 }
@@ -180,11 +182,11 @@ model! {
     pub struct BootVolume {
         /// The size of a new volume in GiB. It grows in place, and cannot shrink.
         size: i64 = optional().rule(rules::between(1.0, i32::MAX as f64)),
-        /// Name or id of a new volume's type. Left out, the cloud's default. A change replaces the server.
+        /// Name or id of a new volume's type. By default the cloud chooses. A change replaces the server.
         r#type: String = optional().rule(rules::not_empty()),
         /// The id of a bootable volume made beforehand. A change replaces the server.
         id: Id<Volume> = optional().conflicts_with(&["size", "type"]).rule(rules::not_empty()),
-        /// Deletes the volume with the server. Left out, `true` for a new volume and `false` for a given `id`.
+        /// Deletes the volume with the server. Defaults to `true` for a new volume and `false` for a given `id`.
         /// Changing it needs Nova's microversion 2.85.
         delete_on_termination: bool = optional().or_computed(),
     }
@@ -194,13 +196,14 @@ model! {
     pub struct DataVolume {
         /// The size of a new volume in GiB. It grows in place, and cannot shrink.
         size: i64 = optional().rule(rules::between(1.0, i32::MAX as f64)),
-        /// Name or id of a new volume's type. Left out, the cloud's default.
+        /// Name or id of a new volume's type. By default the cloud chooses.
         r#type: String = optional().rule(rules::not_empty()),
-        /// A new volume's name, which also tells it from others of its size. Left out, the server's and `-data`.
+        /// A new volume's name, which also tells it apart from other entries of the same size. Defaults to the server's
+        /// name followed by `-data`.
         name: String = optional().rule(rules::characters(1..=255)).rule(printable_name()),
         /// The id of a volume made beforehand. Removing its entry only detaches it.
         id: Id<Volume> = optional().conflicts_with(&["size", "type", "name"]).rule(rules::not_empty()),
-        /// Deletes the volume with the server. Left out, `true` for a new volume and `false` for a given `id`.
+        /// Deletes the volume with the server. Defaults to `true` for a new volume and `false` for a given `id`.
         /// Changing it needs Nova's microversion 2.85.
         delete_on_termination: bool = optional(),
     }
@@ -211,10 +214,10 @@ model! {
         /// The volume's id.
         id: Id<Volume> = computed(),
         /// The device that Nova asked for, such as `/dev/vdb`. The guest may choose another, so mount by label or id.
-        /// Null while someone has detached the volume.
+        /// It is null while someone has detached the volume.
         device: String = computed(),
         /// The word that ends its stamp. Null for a volume that was given by `id`.
-        entry: String = computed().unreadable(),
+        entry: String = computed().unreadable().internal(),
     }
 }
 
@@ -222,7 +225,7 @@ model! {
     pub struct ScratchDisk {
         /// The size in GiB. A change replaces the server.
         size: i64 = required().rule(rules::between(1.0, i32::MAX as f64)),
-        /// Its file system. Left out, the cloud's default. A change replaces the server.
+        /// Its file system. By default the cloud chooses. A change replaces the server.
         format: String = optional().rule(rules::one_of(&["ext2", "ext3", "ext4", "xfs", "ntfs", "vfat"])),
     }
 }
@@ -278,13 +281,13 @@ fn distinct_tags() -> Rule {
 }
 
 fn printable_description() -> Rule {
-    Rule::text("have no line break or other control character, and no character beyond U+FFFF", |text| {
+    Rule::text("be one line, with no control character and no emoji or other character beyond U+FFFF", |text| {
         !text.contains(|letter: char| letter.is_control() || letter > '\u{ffff}')
     })
 }
 
 fn host_name() -> Rule {
-    Rule::text("have 2 to 63 ASCII letters, digits and inner `-`", |text| {
+    Rule::text("have 2 to 63 ASCII letters, digits and dashes, with no dash at either end", |text| {
         (2..=63).contains(&text.len())
             && text.trim_matches('-') == text
             && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')

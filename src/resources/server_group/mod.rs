@@ -18,16 +18,18 @@ const APART: &str = "anti-affinity";
 model! {
     /// Keeps servers on one host, or apart. A server joins it through `server_group`, when it is made.
     ///
-    /// Nova has no place for Steady's stamp here, so nothing proves whose a group is. After a create that got no
-    /// answer, Steady makes another and names any that may be a duplicate. Groups cost nothing.
+    /// A server group has no tags or description, so Steady cannot recognise one that it made. If a create gets no
+    /// answer, Steady makes another group and warns of any that may be a duplicate. Groups cost nothing.
     pub struct ServerGroupModel {
         /// The group's name.
         name: String = required().forces_replacement().rule(rules::characters(1..=255)).rule(printable_name()),
-        /// With a `soft-` policy, a server that cannot be placed so is built anyway.
+        /// Whether the servers share a host or are kept apart. With a `soft-` policy, a server is built even if the
+        /// policy cannot be met.
         policy: String = required()
             .forces_replacement()
             .rule(rules::one_of(&["affinity", APART, "soft-affinity", "soft-anti-affinity"])),
-        /// For `anti-affinity`, how many of its servers may share a host. Left out, one. Needs Nova's microversion 2.64.
+        /// For `anti-affinity`, how many of its servers may share a host. Defaults to one. It needs Nova's microversion
+        /// 2.64.
         max_server_per_host: i64 = optional().forces_replacement().rule(rules::between(1.0, i32::MAX as f64)),
     }
 }

@@ -12,7 +12,7 @@ fn is_label(text: &str) -> bool {
 
 /// Left out, it keeps what the cloud has.
 pub fn argument() -> Attribute {
-    optional().or_computed().rule(Rule::text("be empty, or a DNS name of letters, digits and inner dashes", |text| {
+    optional().or_computed().rule(Rule::text("be empty, or a DNS name of letters, digits and dashes", |text| {
         text.is_empty() || text.strip_suffix('.').unwrap_or(text).split('.').all(is_label)
     }))
 }

@@ -17,9 +17,9 @@ use crate::{
 
 model! {
     pub struct FixedIp {
-        /// The id of the subnet. Left out, the one that holds `ip_address`.
+        /// The id of the subnet. Defaults to the one that holds `ip_address`.
         subnet_id: Id<Subnet> = optional().rule(rules::not_empty()),
-        /// The IP. Left out, a free one of the subnet.
+        /// The IP. Defaults to a free one of the subnet.
         ip_address: String = optional().rule(rules::ip_address()),
     }
 }

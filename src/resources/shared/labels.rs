@@ -24,7 +24,7 @@ pub fn name() -> Attribute {
 }
 
 pub fn no_stamp() -> Rule {
-    Rule::text("have none of the words that Steady writes there, such as `steady:owner:…`", |text| {
+    Rule::text("not contain the labels that Steady writes there, such as `steady:owner:…`", |text| {
         stamp::split(text).1.is_empty()
     })
 }
@@ -35,7 +35,8 @@ pub fn description() -> Attribute {
 
 pub fn description_within(longest: usize) -> Attribute {
     let mut length = rules::characters(0..=longest);
-    length.demand += ", counting Steady's stamp (44, and more with `owner`)";
+    let room = longest - " ".len() - stamp::PREFIX.len() - uuid::fmt::Hyphenated::LENGTH;
+    length.demand = format!("have at most {room} characters, or fewer with `owner`, to leave room for Steady's stamp");
     optional().default("").rule(length).rule(no_stamp())
 }
 

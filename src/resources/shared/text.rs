@@ -2,12 +2,13 @@
 
 use regex::Regex;
 
-use crate::engine::rules::{self, Rule};
+use crate::engine::rules::Rule;
 
 pub fn printable_name() -> Rule {
-    Rule::text("have only printable characters up to U+FFFF, and no white space at either end", |name| {
-        name.trim() == name && is_storable(name) && is_printable(name)
-    })
+    Rule::text(
+        "be printable text, with no white space at either end and no emoji or other character beyond U+FFFF",
+        |name| name.trim() == name && is_storable(name) && is_printable(name),
+    )
 }
 
 fn is_printable(text: &str) -> bool {
@@ -22,10 +23,6 @@ fn is_storable(text: &str) -> bool {
     text.chars().all(|letter| letter.len_utf8() <= 3)
 }
 
-pub fn one_of_in_any_case(choices: &'static [&'static str]) -> Rule {
-    Rule::text(rules::one_of(choices).demand, |text| choices.iter().any(|choice| choice.eq_ignore_ascii_case(text)))
-}
-
 pub fn storable() -> Rule {
-    Rule::text("have no character beyond U+FFFF, such as an emoji", is_storable)
+    Rule::text("contain no emoji or other character beyond U+FFFF", is_storable)
 }

@@ -7,7 +7,7 @@ use super::spelling::{is_ip_or_cidr, prefix};
 use crate::{
     engine::{
         Attribute, Model, Value, model, optional, required,
-        rules::{self, Rule},
+        rules::{self, Rule, Shown},
     },
     error::Result,
     lifecycle::known,
@@ -30,36 +30,37 @@ model! {
     pub struct RuleModel {
         /// Whether the traffic comes in or goes out.
         direction: String = direction(),
-        /// Left out, that of `remote_ip_prefix`, or else `IPv4`.
+        /// The IP version. Defaults to that of `remote_ip_prefix`, or else `IPv4`.
         ethertype: String = ethertype(),
-        /// Left out, any protocol.
+        /// The IP protocol. Defaults to any protocol.
         protocol: String = protocol(),
-        /// The first port, or the ICMP type. Left out, all.
+        /// The first port, or the ICMP type. If you leave it out, the rule covers every port or type.
         port_range_min: i64 = port(),
-        /// The last port, or the ICMP code. Left out, only `port_range_min`, or all codes.
+        /// The last port, or the ICMP code. If you leave it out, the rule covers only `port_range_min`, or every ICMP
+        /// code.
         port_range_max: i64 = port(),
-        /// The other end of the traffic. Host bits are ignored. With no `remote_` argument, anywhere.
+        /// The other end of the traffic. Host bits are ignored. With no `remote_` argument, it can be anywhere.
         remote_ip_prefix: String = remote_ip_prefix(),
         /// The id of a group whose ports are the other end.
         remote_group_id: Id<SecurityGroup> = remote_group_id(),
         /// Whether the ports of this very group are the other end.
         remote_self: bool = optional(),
-        /// A text for people.
+        /// A free-form description.
         description: String = optional().rule(rules::characters(0..=LONGEST_DESCRIPTION)),
     }
 }
 
 pub fn direction() -> Attribute {
-    required().rule(in_any_case(&["ingress", EGRESS]))
+    required().rule(rules::one_of_in_any_case(&["ingress", EGRESS]))
 }
 
 pub fn ethertype() -> Attribute {
-    optional().rule(in_any_case(&[IPV4, IPV6]))
+    optional().rule(rules::one_of_in_any_case(&[IPV4, IPV6]))
 }
 
 pub fn protocol() -> Attribute {
     let demand = "be `any`, a name such as `tcp`, `udp` or `icmp`, or a number from 0 to 255";
-    optional().rule(Rule::text(demand, |text| Protocol::parse(text).is_some()))
+    optional().rule(Rule::text(demand, |text| Protocol::parse(text).is_some()).shown(Shown::WithArgument))
 }
 
 pub fn port() -> Attribute {
@@ -72,10 +73,6 @@ pub fn remote_ip_prefix() -> Attribute {
 
 pub fn remote_group_id() -> Attribute {
     optional().rule(rules::not_empty())
-}
-
-fn in_any_case(choices: &'static [&'static str]) -> Rule {
-    Rule::text(rules::one_of(choices).demand, |text| choices.iter().any(|choice| choice.eq_ignore_ascii_case(text)))
 }
 
 /// What a rule lets pass, in one spelling.

@@ -42,13 +42,14 @@ model! {
         cidr: String = required().forces_replacement().rule(is_cidr()),
         /// The subnet's name.
         name: String = labels::name(),
-        /// A text for people.
+        /// A free-form description.
         description: String = labels::description(),
         /// Neutron's tags.
         tags: BTreeSet<String> = labels::tags(),
-        /// 4 or 6. Left out, that of `cidr`.
+        /// The IP version, 4 or 6. Defaults to that of `cidr`.
         ip_version: i64 = optional().or_computed(),
-        /// The IP that a router interface takes, and that servers use as their gateway. Left out, the first.
+        /// The IP that a router interface takes, and that servers use as their gateway. Defaults to the subnet's first
+        /// IP.
         gateway_ip: String = optional().or_computed().rule(rules::ip_address()),
         /// Gives servers no gateway.
         no_gateway: bool = optional().default(false),
@@ -56,7 +57,7 @@ model! {
         enable_dhcp: bool = optional().default(true),
         /// The DNS servers that DHCP announces, in order.
         dns_nameservers: Vec<String> = optional().default([]).rule(rules::ip_address().for_each_element()),
-        /// The IPs that ports get unless they ask for one. Left out, all but the gateway.
+        /// The IPs that ports get unless they ask for one. Defaults to every IP but the gateway's.
         allocation_pools: Vec<AllocationPool> = optional().or_computed().rule(rules::elements(1..=1000)),
         /// The routes that DHCP announces.
         host_routes: Vec<HostRoute> = optional().default([]),
@@ -78,9 +79,9 @@ model! {
 
 model! {
     pub struct HostRoute {
-        /// Where the route leads.
+        /// The route's destination.
         destination_cidr: String = required().rule(is_cidr()),
-        /// The IP that it leads through.
+        /// The route's next hop.
         next_hop: String = required().rule(rules::ip_address()),
     }
 }

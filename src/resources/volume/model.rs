@@ -22,14 +22,14 @@ model! {
         size: i64 = required().rule(rules::between(1.0, i32::MAX as f64)),
         /// The volume's name.
         name: String = label(),
-        /// A text for people.
+        /// A free-form description.
         description: String = label(),
-        /// Cinder's metadata. Keys that were never here, such as a storage driver's own, are left alone.
+        /// Cinder's metadata. Keys that the configuration never had, such as a storage driver's own, are left alone.
         metadata: BTreeMap<String, String> = metadata(),
-        /// Name or id of its type. Left out, the cloud's default. It changes in place, and Cinder moves the data if
-        /// need be, which may take a longer `timeouts.update`.
+        /// Name or id of its type. By default the cloud chooses. It changes in place, and Cinder moves the data if need
+        /// be, which may take a longer `timeouts.update`.
         volume_type: String = optional().or_computed().rule(rules::not_empty()),
-        /// Cinder's availability zone. Left out, the cloud chooses.
+        /// Cinder's availability zone. By default the cloud chooses.
         availability_zone: String = at_birth(),
         /// Name or id of the image to copy. A cloud that renames, hides or republishes it replaces nothing.
         image: String = at_birth().conflicts_with(&["snapshot_id", "source_volume_id"]),

@@ -25,15 +25,15 @@ use crate::{
 };
 
 model! {
-    /// A copy of a volume as it is at one moment. That of an attached volume holds what a power cut would leave.
+    /// A copy of a volume as it is at one moment. A snapshot of an attached volume holds what a power cut would leave.
     pub struct SnapshotModel {
         /// The id of the volume.
         volume_id: Id<Volume> = required().forces_replacement().rule(rules::not_empty()),
         /// The snapshot's name.
         name: String = label(),
-        /// A text for people.
+        /// A free-form description.
         description: String = label(),
-        /// Cinder's metadata. Keys that were never here, such as a storage driver's own, are left alone.
+        /// Cinder's metadata. Keys that the configuration never had, such as a storage driver's own, are left alone.
         metadata: BTreeMap<String, String> = metadata(),
         /// The volume's size at that moment, in GiB.
         size: i64 = computed(),
@@ -80,7 +80,7 @@ impl Resource for VolumeSnapshotResource {
             Filter::name(),
             Filter::new("volume_id", "The id of its volume.", |snapshot: &Snapshot| Some(snapshot.volume_id.clone()))
                 .sent_as("volume_id"),
-            Filter::new("metadata", "Metadata that it has, all of it.", |snapshot: &Snapshot| {
+            Filter::new("metadata", "Matches only what has all of this metadata.", |snapshot: &Snapshot| {
                 Some(snapshot.users_metadata())
             }),
         ]

@@ -14,7 +14,7 @@ fn each_mistake_is_named_by_validate() {
         (named("type = \"SECONDARY\" | masters = [\"192.0.2.1\"] | ttl = 1"), "takes its `ttl` from its masters"),
         (zone("masters = [\"192.0.2.1\"]"), "`masters` needs `type = \"SECONDARY\"`"),
         (zone("").replace("${local.prefix}.test", "test."), "two labels or more"),
-        (zone("description = \"😀\""), "no character beyond U+FFFF"),
+        (zone("description = \"😀\""), "other character beyond U+FFFF"),
         (a("ttl = -1"), "`ttl` must be from 0"),
         (a("").replace("\"it.", "\"bücher."), "`name` must be a DNS name in ASCII"),
         (set_in("example.com", "it", "A", &["192.0.2.1"], ""), "`zone_id` must be a UUID"),

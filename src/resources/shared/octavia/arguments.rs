@@ -40,7 +40,7 @@ pub fn tags() -> Attribute {
 
 /// In any letter case.
 pub fn choice(choices: &'static [&'static str]) -> Rule {
-    Rule::text(rules::one_of(choices).demand, |text| choices.iter().any(|choice| choice.eq_ignore_ascii_case(text)))
+    rules::one_of_in_any_case(choices)
 }
 
 pub fn uuid() -> Rule {
