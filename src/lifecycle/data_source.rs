@@ -50,6 +50,7 @@ pub(super) struct OfResource<R>(PhantomData<R>);
 impl<R: Resource> Lookup for OfResource<R> {
     type Object = R::Object;
     type Found = State<R::Model>;
+    const LISTS_SHARED: bool = R::PLURAL_LISTS_SHARED;
 
     fn filters() -> Vec<Filter<R::Object>> {
         R::filters()
@@ -189,7 +190,7 @@ impl<L: Lookup> DataSource<Context> for Plural<L> {
 /// Facts about the cloud or the project as a whole, which a data source gives for a region.
 #[async_trait]
 pub trait Facts: Model {
-    async fn read(op: &Operation<'_>) -> Result<Self>;
+    async fn read(op: &Operation<'_>, config: Self) -> Result<Self>;
 }
 
 pub fn facts<F: Facts>() -> Described<dyn DataSource<Context>> {
@@ -205,7 +206,8 @@ impl<F: Facts> DataSource<Context> for Reporter<F> {
     async fn read(&self, context: &Context, config: &Dynamic, diagnostics: &mut Diagnostics) -> Option<Dynamic> {
         // Keystone has no region of its own, so it stands for the cloud as a whole.
         let op = &context.reading(Service::Identity, config).await;
-        let read = async { with_region(op, Service::Identity, F::read(op).await?.to_object()).await };
+        let read =
+            async { with_region(op, Service::Identity, F::read(op, F::from_object(config)).await?.to_object()).await };
         read.await.map_err(|error| report(error, "reading a data source", diagnostics)).ok()
     }
 }

@@ -64,7 +64,8 @@ impl Registered {
             format!("Finds one {noun}. It reports the attributes of a `{}`, whether or not Steady made it.", R::NAME);
         let mut data_sources = vec![(R::NAME, single::<OfResource<R>>(description.leak()))];
         data_sources.extend(R::PLURAL.map(|name| {
-            let description = format!("Lists every {noun} of the project, whether or not Steady made it.").leak();
+            let whose = if R::PLURAL_LISTS_SHARED { "that the project can see" } else { "of the project" };
+            let description = format!("Lists every {noun} {whose}, whether or not Steady made it.").leak();
             (name, plural::<OfResource<R>>(name.trim_start_matches("steady_"), description))
         }));
         Self {

@@ -45,6 +45,8 @@ pub trait Resource: Sized + Send + Sync + 'static {
     const SLOW: Option<&'static dyn Slow> = None;
     /// The name of a second data source, which gives every object that the filters pick.
     const PLURAL: Option<&'static str> = None;
+    /// Whether that has what other projects share too.
+    const PLURAL_LISTS_SHARED: bool = false;
 
     type Model: Model;
     type Object: Served;

@@ -12,24 +12,27 @@ use crate::{
 };
 
 #[derive(Default, Deserialize)]
-pub struct Catalog(Vec<Entry>);
+pub struct Catalog(pub Vec<Entry>);
 
 #[derive(Deserialize)]
-struct Entry {
-    r#type: String,
-    endpoints: Vec<Listed>,
+pub struct Entry {
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub r#type: String,
+    pub endpoints: Vec<Listed>,
 }
 
 #[derive(Deserialize)]
-struct Listed {
-    interface: String,
+pub struct Listed {
+    pub id: Option<String>,
+    pub interface: String,
     region_id: Option<String>,
     region: Option<String>,
-    url: String,
+    pub url: String,
 }
 
 impl Listed {
-    fn region(&self) -> &str {
+    pub fn region(&self) -> &str {
         self.region_id.as_deref().or(self.region.as_deref()).unwrap_or_default()
     }
 }

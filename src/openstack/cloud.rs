@@ -12,7 +12,7 @@ use super::{
     kind::Kind,
     neutron::{
         Address, AddressAssociation, Network, Port, PortForwarding, Router, RouterInterface, RouterRoute,
-        SecurityGroup, SecurityGroupRule, Subnet,
+        SecurityGroup, SecurityGroupRule, Subnet, SubnetRoute,
     },
     nova::{Attachments, Flavor, KeyPair, Server, ServerGroup, Servers, VolumeAttachment, Watch},
     octavia::{Listener, LoadBalancer, Member, Monitor, Policy, Pool, Rule},
@@ -170,6 +170,7 @@ collections! {
     pub port_forwardings: PortForwarding,
     pub networks: Network,
     pub subnets: Subnet,
+    pub subnet_routes: SubnetRoute,
     pub ports: Port,
     pub routers: Router,
     pub router_interfaces: RouterInterface,

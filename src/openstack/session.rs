@@ -20,9 +20,11 @@ use crate::{
 
 pub struct Session {
     pub(super) token: Token,
-    catalog: Catalog,
+    pub catalog: Catalog,
     pub project_id: String,
     pub project_name: String,
+    pub project_domain: Domain,
+    pub user_domain: Domain,
     pub user_id: String,
     pub user_name: String,
     pub roles: Vec<String>,
@@ -80,6 +82,8 @@ impl Session {
             catalog: issued.catalog,
             project_id: project.id,
             project_name: project.name,
+            project_domain: project.domain,
+            user_domain: issued.user.domain,
             user_id: issued.user.id,
             user_name: issued.user.name,
             roles: issued.roles.into_iter().map(|role| role.name).collect(),
@@ -168,4 +172,12 @@ struct Identified {
     id: String,
     #[serde(default)]
     name: String,
+    #[serde(default)]
+    domain: Domain,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Domain {
+    pub id: Option<String>,
+    pub name: Option<String>,
 }

@@ -14,10 +14,18 @@ use crate::error::Result;
 impl Link<'_> {
     /// Leaves out what the cloud lacks or hides.
     pub async fn quotas(&self, service: Service) -> Result<Usages> {
+        self.quotas_of(service, &self.session().await?.project_id).await
+    }
+
+    /// Only Neutron is asked about another project.
+    pub async fn network_quotas(&self, project: &str) -> Result<Usages> {
+        self.quotas_of(Service::Network, project).await
+    }
+
+    async fn quotas_of(&self, service: Service, project: &str) -> Result<Usages> {
         if !self.has_service(service).await? {
             return Ok(Usages::new());
         }
-        let project = &self.session().await?.project_id;
         let path: &[&str] = match service {
             Service::Network => &["quotas", project, "details"],
             Service::Image => &["info", "usage"],

@@ -29,6 +29,7 @@ mod server;
 mod server_group;
 mod shared;
 mod subnet;
+mod subnet_route;
 mod volume;
 mod volume_attachment;
 mod volume_snapshot;
@@ -51,6 +52,7 @@ pub fn all() -> Vec<Registered> {
         Registered::of::<security_group_rule::SecurityGroupRuleResource>(),
         Registered::of::<Neutron<network::NetworkModel>>(),
         Registered::of::<Neutron<subnet::SubnetModel>>(),
+        Registered::of::<subnet_route::SubnetRouteResource>(),
         Registered::of::<Neutron<router::RouterModel>>(),
         Registered::of::<router_interface::RouterInterfaceResource>(),
         Registered::of::<router_route::RouterRouteResource>(),

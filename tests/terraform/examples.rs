@@ -86,6 +86,10 @@ mod any_cloud {
                 let path = format!("/routers/{}", text(&state["router_id"]));
                 return drop(cloud.api.put(Service::Network, &path, json!({ "router": { "routes": [] } })));
             }
+            "steady_subnet_route" => {
+                let path = format!("/subnets/{}", text(&state["subnet_id"]));
+                return drop(cloud.api.put(Service::Network, &path, json!({ "subnet": { "host_routes": [] } })));
+            }
             "steady_volume_attachment" => {
                 let server = text(&state["server_id"]);
                 cloud.api.delete(Service::Compute, &format!("/servers/{server}/os-volume_attachments/{id}"));

@@ -112,6 +112,19 @@ resource "steady_router_route" "it" {
   destination_cidr = "192.0.2.0/24"
   next_hop         = "10.40.0.254"
 }
+resource "steady_network" "routed" {
+  name = "${local.prefix}-routed"
+}
+resource "steady_subnet" "routed" {
+  network_id = steady_network.routed.id
+  cidr       = "10.42.0.0/24"
+  lifecycle { ignore_changes = [host_routes] }
+}
+resource "steady_subnet_route" "it" {
+  subnet_id        = steady_subnet.routed.id
+  destination_cidr = "192.0.2.0/24"
+  next_hop         = "10.42.0.254"
+}
 resource "steady_load_balancer" "it" {
   name      = "${local.prefix}-it"
   subnet_id = steady_subnet.it.id
@@ -184,7 +197,7 @@ resource "steady_volume_attachment" "it" {
 
 /// For each resource, sets of filters that pick out its one object even in a shared project. A filter with no value
 /// takes that of the resource.
-const FILTERS: [(&str, &[&str]); 29] = [
+const FILTERS: [(&str, &[&str]); 30] = [
     ("steady_address", &["ip", "tags", "tags; unattached = true"]),
     ("steady_address_association", &["ip", "ip; fixed_ip"]),
     ("steady_application_credential", &["name"]),
@@ -214,6 +227,7 @@ const FILTERS: [(&str, &[&str]); 29] = [
     ("steady_server", &["name", "tags"]),
     ("steady_server_group", &["name"]),
     ("steady_subnet", &["name", "tags", "network_id; cidr", "network_id; ip_version"]),
+    ("steady_subnet_route", &["subnet_id", "subnet_id; destination_cidr; next_hop"]),
     ("steady_volume", &["name"]),
     ("steady_volume_attachment", &["server_id", "volume_id"]),
     ("steady_volume_snapshot", &["name", "volume_id", "metadata"]),

@@ -51,7 +51,7 @@ const IMAGE_FILTERS: Row = same("name name_regex owner properties visibility");
 const IMAGE_TAGS: Row = rewritten("tag tags", "tags", "`tags`").reads("$.tags");
 const OTHER_IMAGE_FILTERS: Row = unmanaged("hidden member_status size_min size_max");
 
-pub const ALL: [(&str, Table); 18] = [
+pub const ALL: [(&str, Table); 20] = [
     (
         "steady_dns_zone",
         Table::new(
@@ -111,7 +111,8 @@ pub const ALL: [(&str, Table); 18] = [
                 rewritten("vcpus", "min_vcpus", "`min_vcpus`, together with `ram`").reads("$.vcpus"),
                 rewritten("ram", "min_ram", "`min_ram`, together with `vcpus`").reads("$.ram"),
                 rewritten("disk", "min_disk", "`min_disk`, together with both").reads("$.disk"),
-                unmanaged("description is_public rx_tx_factor swap"),
+                same("is_public rx_tx_factor swap"),
+                unmanaged("description"),
             ],
         )
         .rewriting(flavor),
@@ -145,6 +146,36 @@ pub const ALL: [(&str, Table); 18] = [
                 ALL_TAGS,
                 TENANT,
                 unmanaged("dhcp_enabled dhcp_disabled subnetpool_id segment_id service_types dns_publish_fixed_ip"),
+            ],
+        ),
+    ),
+    (
+        "steady_subnets",
+        Table::new(
+            &["openstack_networking_subnet_ids_v2"],
+            &[
+                same("name tags network_id cidr ip_version"),
+                attribute("ids", "sort($.subnets[*].id)"),
+                unreported("id"),
+                unmanaged("name_regex description dhcp_enabled tenant_id gateway_ip ipv6_address_mode ipv6_ra_mode"),
+                unmanaged("segment_id subnetpool_id dns_publish_fixed_ip sort_key sort_direction"),
+            ],
+        ),
+    ),
+    (
+        "steady_quota",
+        Table::new(
+            &["openstack_networking_quota_v2"],
+            &[
+                same("project_id"),
+                attribute("floatingip", "$.limits.addresses"),
+                attribute("network", "$.limits.networks"),
+                attribute("port", "$.limits.ports"),
+                attribute("router", "$.limits.routers"),
+                attribute("security_group", "$.limits.security_groups"),
+                attribute("security_group_rule", "$.limits.security_group_rules"),
+                attribute("subnet", "$.limits.subnets"),
+                unreported("id rbac_policy subnetpool"),
             ],
         ),
     ),
@@ -248,13 +279,15 @@ pub const ALL: [(&str, Table); 18] = [
         Table::new(
             &["openstack_identity_auth_scope_v3"],
             &[
-                same("user_id user_name"),
+                same("user_id user_name user_domain_id user_domain_name"),
                 attribute("project_id", "$.id"),
                 attribute("project_name", "$.name"),
+                attribute("project_domain_id", "$.domain_id"),
+                attribute("project_domain_name", "$.domain_name"),
+                attribute("service_catalog", "$.catalog"),
                 dropped("name"),
                 unmanaged("set_token_id"),
-                unreported("id domain_id domain_name project_domain_id project_domain_name roles service_catalog"),
-                unreported("token_id user_domain_id user_domain_name"),
+                unreported("id domain_id domain_name roles token_id"),
             ],
         ),
     ),

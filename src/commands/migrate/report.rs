@@ -61,10 +61,8 @@ impl Report {
         }
         if let Some(subject) = unit.subjects.get(&address).filter(|subject| !subject.shared.is_empty()) {
             let argument = subject.shared.first().copied().unwrap_or_default();
-            self.notes.push(format!(
-                "{}: {address} now ignores `{argument}`, which a resource that stays changes.",
-                at(block)
-            ));
+            self.notes
+                .push(format!("{}: {address} now ignores `{argument}`, which another resource changes.", at(block)));
         }
         let is_foreign = block.is("module") && unit.module.calls.get(block.label(0)) == Some(&None);
         if is_foreign && providers::names_old(unit.module) {

@@ -11,7 +11,7 @@ pub struct Subject<'a> {
     pub count: Count,
     pub reads: Reads,
     pub demand: Demand,
-    /// Steady's arguments that a resource which stays would fight over.
+    /// Steady's arguments that another resource would fight over.
     pub shared: Vec<&'static str>,
 }
 

@@ -12,7 +12,7 @@ pub struct Table {
     pub rows: &'static [Row],
     /// Writes the arguments of the `rewritten` rows.
     pub rewrite: fn(&mut Draft) -> Outcome,
-    /// Old types that stay and change a part of this object: the type, its argument that names the object, and the
+    /// Old types that change a part of this object: the type, its argument that names the object, and the
     /// argument that Steady then has to ignore.
     pub shared_with: &'static [[&'static str; 3]],
 }

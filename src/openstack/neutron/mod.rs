@@ -12,6 +12,7 @@ mod router_route;
 pub mod security_group;
 mod standard;
 pub mod subnet;
+mod subnet_route;
 
 pub use address::Address;
 pub use address_association::AddressAssociation;
@@ -24,3 +25,4 @@ pub use router_route::RouterRoute;
 pub use security_group::{SecurityGroup, SecurityGroupRule};
 pub use standard::{LONGEST_DESCRIPTION, NeutronKind};
 pub use subnet::{Subnet, parse_prefix};
+pub use subnet_route::SubnetRoute;

@@ -29,6 +29,13 @@ pub struct Network {
     dns_domain: Option<String>,
     #[serde(default)]
     availability_zone_hints: Vec<String>,
+    #[serde(rename = "provider:network_type")]
+    network_type: Option<String>,
+    #[serde(rename = "provider:physical_network")]
+    physical_network: Option<String>,
+    /// A number, or a text on some clouds.
+    #[serde(default, rename = "provider:segmentation_id")]
+    segmentation_id: serde_json::Value,
 }
 
 impl NeutronKind for Network {

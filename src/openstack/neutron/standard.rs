@@ -34,7 +34,7 @@ pub struct Standard<K> {
     pub created_at: Option<Timestamp>,
     #[serde(default, deserialize_with = "utc")]
     updated_at: Option<Timestamp>,
-    revision_number: Option<u64>,
+    pub revision_number: Option<u64>,
 }
 
 impl<K> Standard<K> {

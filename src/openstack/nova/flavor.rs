@@ -24,6 +24,11 @@ pub struct Flavor {
     /// An empty text for none, before microversion 2.75.
     #[serde(default)]
     swap: serde_json::Value,
+    /// An empty text on some clouds, and gone from the newest microversions.
+    #[serde(default)]
+    rxtx_factor: serde_json::Value,
+    #[serde(rename = "os-flavor-access:is_public")]
+    pub is_public: Option<bool>,
     #[serde(default, rename = "OS-FLV-DISABLED:disabled")]
     pub disabled: bool,
     /// Shown from microversion 2.61, where a policy allows.
@@ -53,5 +58,9 @@ impl Flavor {
     /// In MiB.
     pub fn swap(&self) -> i64 {
         self.swap.as_i64().unwrap_or_default()
+    }
+
+    pub fn rxtx_factor(&self) -> f64 {
+        self.rxtx_factor.as_f64().unwrap_or(1.0)
     }
 }

@@ -26,6 +26,12 @@ model! {
         ram: i64 = computed(),
         /// The root disk in GiB.
         disk: i64 = computed(),
+        /// The swap disk in MiB, or 0.
+        swap: i64 = computed(),
+        /// The factor on a network's bandwidth, which few hypervisors use.
+        rx_tx_factor: f64 = computed(),
+        /// Whether every project can use it.
+        is_public: bool = computed(),
         /// Its extra specs, where the cloud shows them.
         extra_specs: BTreeMap<String, String> = computed(),
     }
@@ -74,6 +80,9 @@ impl Lookup for FlavorFacts {
 
     async fn describe(_: &Operation<'_>, flavor: Flavor) -> Result<Self> {
         Ok(Self {
+            swap: flavor.swap().into(),
+            rx_tx_factor: flavor.rxtx_factor().into(),
+            is_public: flavor.is_public.unwrap_or(true).into(),
             id: flavor.id.to_string().into(),
             name: flavor.name.into(),
             vcpus: flavor.vcpus.into(),

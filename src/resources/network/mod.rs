@@ -41,6 +41,13 @@ model! {
         dns_domain: String = dns::argument(),
         /// The availability zones in which its DHCP servers may run. By default the cloud chooses.
         availability_zone_hints: BTreeSet<String> = optional().or_computed().forces_replacement().rule(rules::not_empty().for_each_element()),
+        /// The type of its segment, such as `vlan`, `vxlan` or OVHcloud's `vrack`. Neutron's default policy lets only an
+        /// admin set or see a network's segment.
+        network_type: String = optional().or_computed().forces_replacement().rule(rules::not_empty()),
+        /// The operator's name for the physical network under it.
+        physical_network: String = optional().or_computed().forces_replacement().rule(rules::not_empty()),
+        /// Its VLAN or tunnel id.
+        segmentation_id: i64 = optional().or_computed().forces_replacement().rule(rules::between(0.0, u32::MAX as f64)),
     }
 }
 
@@ -52,6 +59,9 @@ impl Wired for NetworkModel {
         wire.field("port_security_enabled").plain(&mut self.port_security_enabled);
         wire.field("dns_domain").spelled(&mut self.dns_domain, |name| dns::domain(name), |name| name);
         wire.field("availability_zone_hints").create_only().empty_by_default().plain(&mut self.availability_zone_hints);
+        wire.field("provider:network_type").create_only().maybe_hidden(&mut self.network_type);
+        wire.field("provider:physical_network").create_only().maybe_hidden(&mut self.physical_network);
+        wire.field("provider:segmentation_id").create_only().maybe_hidden(&mut self.segmentation_id);
     }
 }
 

@@ -17,6 +17,8 @@ use crate::{
 #[async_trait]
 pub trait NeutronModel: Model + Wired {
     const NAME: &'static str;
+    /// The data source that gives every object that the filters pick, shared ones too.
+    const PLURAL: Option<&'static str> = None;
     type Object: NeutronKind + Served;
 
     /// Beside the name and the tags.
@@ -82,6 +84,8 @@ impl<M: NeutronModel> Neutron<M> {
 #[async_trait]
 impl<M: NeutronModel> Resource for Neutron<M> {
     const NAME: &'static str = M::NAME;
+    const PLURAL: Option<&'static str> = M::PLURAL;
+    const PLURAL_LISTS_SHARED: bool = true;
     type Model = M;
     type Object = M::Object;
 

@@ -93,6 +93,12 @@ impl Field<'_> {
         }
     }
 
+    /// For a field that a policy may let a user send, and not see. The attribute then keeps its value.
+    pub fn maybe_hidden<T: Serialize + DeserializeOwned + Clone>(self, value: &mut Value<T>) {
+        let read = |shown: Option<T>, value: &mut Value<T>| *value = shown.or(value.clone().as_option()).into();
+        self.custom(value, |value| value.clone().as_option(), read);
+    }
+
     /// For a value that people can write in several ways. Theirs stays while `to_wire` gives what the cloud shows.
     pub fn spelled<T, W>(self, value: &mut Value<T>, to_wire: impl Fn(&T) -> W, from_wire: impl Fn(W) -> T)
     where

@@ -59,7 +59,7 @@ model! {
         dns_nameservers: Vec<String> = optional().default([]).rule(rules::ip_address().for_each_element()),
         /// The IPs that ports get unless they ask for one. Defaults to every IP but the gateway's.
         allocation_pools: Vec<AllocationPool> = optional().or_computed().rule(rules::elements(1..=1000)),
-        /// The routes that DHCP announces.
+        /// The routes that DHCP announces. Beside a `steady_subnet_route`, list this in `ignore_changes`.
         host_routes: Vec<HostRoute> = optional().default([]),
         /// How ports get their IPv6 address.
         ipv6_address_mode: String = optional().forces_replacement().rule(rules::one_of(IPV6_MODES)),
@@ -175,6 +175,7 @@ impl Wired for SubnetModel {
 #[async_trait]
 impl NeutronModel for SubnetModel {
     const NAME: &'static str = "steady_subnet";
+    const PLURAL: Option<&'static str> = Some("steady_subnets");
     type Object = Subnet;
 
     fn needs(&self) -> Needs {

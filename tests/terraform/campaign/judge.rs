@@ -133,9 +133,11 @@ pub fn in_cloud(inventory: &Value) -> Objects {
             objects.insert(("attachments".into(), format!("{}/{}", text(&attachment["server_id"]), object.1)));
         }
         let parts = |field: &str| row[field].as_array().cloned().unwrap_or_default();
-        for route in parts("routes") {
-            let id = format!("{}/{}/{}", object.1, text(&route["destination"]), text(&route["nexthop"]));
-            objects.insert(("router_routes".into(), id));
+        for (field, kind) in [("routes", "router_routes"), ("host_routes", "subnet_routes")] {
+            for route in parts(field) {
+                let id = format!("{}/{}/{}", object.1, text(&route["destination"]), text(&route["nexthop"]));
+                objects.insert((kind.into(), id));
+            }
         }
         for forwarding in parts("port_forwardings") {
             let id = format!("{}/{}/{}", object.1, text(&forwarding["protocol"]), forwarding["external_port"]);

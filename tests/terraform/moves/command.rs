@@ -106,7 +106,11 @@ resource "openstack_networking_subnet_v2" "routed" {
   network_id = openstack_networking_network_v2.open.id
   cidr       = "10.0.0.0/24"
 }
-resource "openstack_networking_subnet_route_v2" "r" { subnet_id = openstack_networking_subnet_v2.routed.id }
+resource "openstack_networking_subnet_route_v2" "r" {
+  subnet_id        = openstack_networking_subnet_v2.routed.id
+  destination_cidr = "10.9.0.0/16"
+  next_hop         = "10.0.0.254"
+}
 locals { groups = { all = [openstack_compute_servergroup_v2.read] } }
 output "members" { value = local.groups.all[0].members }
 "#;
@@ -117,7 +121,7 @@ output "members" { value = local.groups.all[0].members }
         "it/m/main.tf:5: openstack_networking_network_v2.open stays: Steady has no counterpart of `shared`.",
         "it/m/main.tf:6: openstack_networking_secgroup_v2.odd stays: steady_security_group would refuse it: `name`",
         "it/m/main.tf:7: openstack_compute_servergroup_v2.read stays: Steady has no value for its `members`",
-        "Steady: 2 of 7.",
+        "Steady: 3 of 7.",
     ]);
     assert_has(&workspace, "m/main.tf", &["name = steady_address.a.ip", "ignore_changes = [host_routes]"]);
     assert_has(&workspace, "m/v.tf", &[OLD, "steady = {"]);

@@ -43,6 +43,19 @@ mod any_cloud {
     }
 
     #[test]
+    fn an_admin_chooses_the_segment_of_a_network() {
+        let (_, cloud) = Operator::with_any_cloud();
+        let (terraform, api) = as_admin(&cloud);
+        let network = |id| resource("network", "it", &format!("network_type = \"vxlan\"; segmentation_id = {id}"));
+        terraform.config(&network(977)).apply();
+        let shown = api.get(Service::Network, &format!("/networks/{}", terraform.id("steady_network.it")));
+        assert_eq!(shown["network"]["provider:segmentation_id"], 977);
+        terraform.assert_no_changes();
+        assert_eq!(terraform.config(&network(978)).plan(), ["replace steady_network.it"]);
+        terraform.destroy();
+    }
+
+    #[test]
     fn an_admin_changes_a_binding_profile_in_place() {
         let (_, cloud) = Operator::with_any_cloud();
         let (terraform, api) = as_admin(&cloud);

@@ -1,9 +1,9 @@
-//! A router's static routes.
+//! A router's static routes, and a subnet's host routes.
 
 mod any_cloud {
     use serde_json::json;
 
-    use crate::neutron::{ROUTER, route};
+    use crate::neutron::{ROUTER, resource, route};
     use crate::support::{Cloud, Kind, Service, list, text};
 
     #[test]
@@ -30,5 +30,31 @@ mod any_cloud {
 
         let import = format!("Import it as {router}/10.9.0.0/16/10.40.0.254");
         terraform.config(&(fewer + &route("foreign", "10.9.0.0/16"))).apply_fails().says(&[&import]);
+    }
+
+    #[test]
+    fn host_routes_come_and_go_side_by_side_and_leave_the_routes_of_others_alone() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let config = |count: usize| {
+            let subnet = "network_id = steady_network.it.id; cidr = \"10.40.0.0/24\"; lifecycle { ignore_changes = [host_routes] }";
+            let route = "subnet_id = steady_subnet.it.id; destination_cidr = \"10.${count.index}.0.0/16\"; next_hop = \"10.40.0.254\"";
+            resource("network", "it", "name = \"${local.prefix}-it\"")
+                + &resource("subnet", "it", subnet)
+                + &resource("subnet_route", "it", &format!("count = {count}; {route}"))
+        };
+        terraform.config(&config(4)).apply();
+        let path = format!("/subnets/{}", terraform.id("steady_subnet.it"));
+        let held = || list(&cloud.api.get(Service::Network, &path)["subnet"]["host_routes"]);
+        assert_eq!(held().len(), 4);
+
+        let foreign = json!({ "destination": "10.9.0.0/16", "nexthop": "10.40.0.254" });
+        let all = [held(), vec![foreign]].concat();
+        cloud.api.put(Service::Network, &path, json!({ "subnet": { "host_routes": all } }));
+        terraform.config(&config(1)).apply().says(&["0 added, 0 changed, 3 destroyed"]);
+        let mut left = Vec::from_iter(held().iter().map(|route| text(&route["destination"])));
+        left.sort();
+        assert_eq!(left, ["10.0.0.0/16", "10.9.0.0/16"]);
+        terraform.assert_no_changes();
     }
 }

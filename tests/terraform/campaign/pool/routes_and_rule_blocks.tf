@@ -1,4 +1,4 @@
-# The change destroys: steady_router_route.office
+# The change destroys: steady_router_route.office steady_subnet_route.office
 
 resource "steady_network" "web" {
   name                    = "web"
@@ -9,6 +9,16 @@ resource "steady_network" "web" {
 resource "steady_subnet" "web" {
   network_id = steady_network.web.id
   cidr       = "10.30.0.0/24"
+
+  lifecycle {
+    ignore_changes = [host_routes]
+  }
+}
+
+resource "steady_subnet_route" "office" {
+  subnet_id        = steady_subnet.web.id
+  destination_cidr = "172.16.0.0/12"
+  next_hop         = local.changed ? "10.30.0.253" : "10.30.0.254"
 }
 
 resource "steady_router" "web" {

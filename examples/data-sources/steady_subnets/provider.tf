@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    steady = { source = "terraform.local/steady/steady" }
+  }
+}
+
+provider "steady" {
+  cloud = "sandbox"
+}
