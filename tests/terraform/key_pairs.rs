@@ -37,6 +37,8 @@ fn mistakes_are_refused_at_plan_time() {
         .config(&key_pair(&format!("public_key = \"{}\\noops\"", PUBLIC_KEYS[0])))
         .plan_fails()
         .says(&["key 2 is not one"]);
+    terraform.config(&key_pair("public_key = \"ssh-rsa AAAAB3NzaC1yc2EAAAA\"")).run(&["validate"]).succeeded();
+    terraform.plan_fails().points_at("public_key").says(&["has lost or gained characters"]);
     cloud.set(json!({ "nova_max_version": "2.91" }));
     terraform.config(&key_pair("generate = true")).plan_fails().points_at("name").says(&["2.92"]);
 }

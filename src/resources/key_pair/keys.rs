@@ -33,8 +33,20 @@ fn is_openssh_key(key: &str) -> bool {
     let mut words = key.split_whitespace();
     let (algorithm, data) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
     BASE64_STANDARD
-        .decode(data)
+        .decode(data.get(..data.len() / 4 * 4).unwrap_or_default())
         .is_ok_and(|data| data.get(4..).is_some_and(|rest| rest.starts_with(algorithm.as_bytes())))
+}
+
+/// Only a new key pair needs this, so a configuration with a placeholder for its key still validates.
+pub fn require_whole(text: &str) -> Result<()> {
+    let is_damaged = |key: &str| key.split_whitespace().nth(1).is_none_or(|data| BASE64_STANDARD.decode(data).is_err());
+    match lines(text).position(is_damaged) {
+        Some(index) => {
+            let message = format!("Key {} of `public_key` has lost or gained characters. Copy it again.", index + 1);
+            Err(Error::invalid(message).at("public_key"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The algorithm and the data of each key, without the comments.

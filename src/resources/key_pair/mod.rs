@@ -99,6 +99,9 @@ impl Resource for KeyPairResource {
     }
 
     async fn check(op: &Operation<'_>, change: &Change<State<KeyPairModel>>) -> Result<()> {
+        if let (None, Value::Value(keys)) = (&change.prior, &change.config.model.public_key) {
+            keys::require_whole(keys)?;
+        }
         if change.prior.is_none() && change.planned.model.name.iter().any(|name| name.contains(['@', '.'])) {
             let offered =
                 op.microversion().await?.require(Microversion::KEY_NAMES_WITH_DOTS, "An `@` or `.` in `name`");
