@@ -1,8 +1,18 @@
-# The cluster of ../before under Steady. moved.tf takes each object over.
+# A web cluster. `migrate` turns the folder `before` into `after`.
+
+terraform {
+  required_providers {
+    steady = { source = "terraform.local/steady/steady" }
+  }
+}
 
 variable "servers" {
   type    = number
   default = 3
+}
+
+data "steady_network" "external" {
+  name = "public"
 }
 
 resource "steady_network" "web" {
@@ -17,7 +27,7 @@ resource "steady_subnet" "web" {
 
 resource "steady_router" "web" {
   name             = "web"
-  external_network = "public"
+  external_network = data.steady_network.external.id
 }
 
 resource "steady_router_interface" "web" {
@@ -35,6 +45,7 @@ resource "steady_security_group_rule" "web" {
   security_group_id = steady_security_group.web.id
   description       = each.key
   direction         = "ingress"
+  ethertype         = "IPv4"
   protocol          = "tcp"
   port_range_min    = each.value
   port_range_max    = each.value
@@ -57,17 +68,31 @@ resource "steady_server" "web" {
   flavor          = "m1.small"
   image           = "debian-12"
   key_pair        = steady_key_pair.web.name
-  server_group    = steady_server_group.web.id
-  security_groups = [steady_security_group.web.id]
-  networks        = [{ network = steady_subnet.web.network_id }]
+  security_groups = [steady_security_group.web.name]
   user_data       = "#cloud-config\npackages: [nginx]\n"
+
+  networks = [{ network = steady_subnet.web.network_id }]
+
+  server_group = steady_server_group.web.id
 }
 
 resource "steady_address" "web" {
   count = var.servers
 
-  network   = "public"
-  server_id = steady_server.web[count.index].id
+  network = "public"
+}
+
+data "steady_port" "web" {
+  count = var.servers
+
+  device_id = steady_server.web[count.index].id
+}
+
+resource "steady_address_association" "web" {
+  count = var.servers
+
+  address = steady_address.web[count.index].ip
+  port_id = data.steady_port.web[count.index].id
 
   depends_on = [steady_router_interface.web]
 }

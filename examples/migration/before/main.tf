@@ -11,7 +11,7 @@ variable "servers" {
   default = 3
 }
 
-data "openstack_networking_network_v2" "public" {
+data "openstack_networking_network_v2" "external" {
   name = "public"
 }
 
@@ -27,7 +27,7 @@ resource "openstack_networking_subnet_v2" "web" {
 
 resource "openstack_networking_router_v2" "web" {
   name                = "web"
-  external_network_id = data.openstack_networking_network_v2.public.id
+  external_network_id = data.openstack_networking_network_v2.external.id
 }
 
 resource "openstack_networking_router_interface_v2" "web" {

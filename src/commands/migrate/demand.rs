@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     catalog::Catalog,
-    syntax::{Block, Item, Kind, Node, Step, StepKind, address},
+    syntax::{Block, Item, Kind, Node, Step, StepKind, address, parse_template},
     tree::{Module, Tree},
 };
 use crate::lifecycle::migration::table::Reads;
@@ -27,6 +27,8 @@ type Scope<'a> = Vec<(&'a str, Held)>;
 
 /// Stands for a key that is not a constant.
 const ANY_KEY: &str = "";
+/// In the scope of a template file, the object whose keys are its variables.
+const TEMPLATE_VARIABLES: &str = "*";
 /// Locals may refer to each other in a circle.
 const MOST_KEYS: usize = 4;
 
@@ -154,7 +156,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn held(&mut self, node: &'a Node, scope: &mut Scope<'a>) -> Held {
+    fn held<'n>(&mut self, node: &'n Node, scope: &mut Scope<'n>) -> Held {
         if let Kind::For(own) = &node.kind {
             let each = self.held(&own.collection, scope);
             scope.push((&own.value_name, elements(each)));
@@ -176,27 +178,22 @@ impl<'a> Flow<'a> {
                 let values = entries.iter().zip(parts.into_iter().skip(1).step_by(2));
                 values.flat_map(|((key, _), held)| under(held, key.text().unwrap_or(ANY_KEY))).collect()
             }
-            Kind::Call(name, arguments) if !all.is_empty() => self.call(name, arguments, all),
+            Kind::Call(name, arguments) if !all.is_empty() => self.call(name, arguments, all, scope),
             _ => all,
         }
     }
 
-    fn call(&mut self, name: &str, arguments: &[Node], held: Held) -> Held {
+    fn call(&mut self, name: &str, arguments: &[Node], held: Held, scope: &Scope) -> Held {
         match (name, arguments) {
             ("length" | "keys" | "can", _) => {}
             ("lookup", [_, key, ..]) if let Some(key) = key.text() => return self.step(held, key),
-            ("templatefile", [path, ..]) if let Some(text) = self.tree.named_file(self.module.1, path) => {
-                let is_whole = text.contains("encode(") || text.contains("templatefile(");
-                let words = text
-                    .split(['.', '"'])
-                    .skip(1)
-                    .filter_map(|rest| rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next());
-                let words = BTreeSet::from_iter(words);
-                let mut reached = held.clone();
-                for _ in 0..=MOST_KEYS {
-                    reached = Held::from_iter(words.iter().flat_map(|word| self.step(reached.clone(), word)));
-                }
-                self.export(if is_whole { held } else { Held::new() });
+            // A template may name itself, so one that another reads is not followed.
+            ("templatefile", [path, ..])
+                if scope.iter().all(|(name, _)| *name != TEMPLATE_VARIABLES)
+                    && let Some(text) = self.tree.named_file(self.module.1, path)
+                    && let Some(template) = parse_template(&text) =>
+            {
+                self.held(&template, &mut vec![(TEMPLATE_VARIABLES, held)]);
             }
             ("templatefile" | "templatestring" | "jsonencode" | "yamlencode" | "format" | "", _) => self.export(held),
             ("zipmap", _) => return under(held, ANY_KEY),
@@ -209,6 +206,10 @@ impl<'a> Flow<'a> {
         let (index, module) = self.module;
         if let Some((_, held)) = scope.iter().rfind(|(name, _)| *name == root) {
             return self.steps(held.clone(), steps);
+        }
+        if let Some((TEMPLATE_VARIABLES, variables)) = scope.first() {
+            let held = self.step(variables.clone(), root);
+            return self.steps(held, steps);
         }
         let Some((name, rest)) = address(root, steps) else { return Held::new() };
         let held = match name.strip_prefix("module.").and_then(|call| module.calls.get(call)) {

@@ -85,7 +85,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// A resource that stays and changes a part of another names it directly, or else may mean any of its type.
+    /// A resource that changes a part of another names it directly, or else may mean any of its type.
     fn mark_shared(&mut self) {
         for (index, module) in self.tree.modules.iter().enumerate() {
             for target in &self.catalog.targets {
@@ -123,7 +123,9 @@ impl<'a> Plan<'a> {
                 if text.contains("\"openstack\"") || text.contains("\"required_providers\"") {
                     self.each_of_family(index, |unit| unit.freeze(&reason));
                 }
-                self.units.get_mut(index).into_iter().for_each(|unit| drop(unit.keep_named_in(text, &reason)));
+                if let Some(unit) = self.units.get_mut(index) {
+                    unit.keep_named_in(text, &reason);
+                }
             }
         }
     }
@@ -262,7 +264,9 @@ impl<'a> Unit<'a> {
 
     fn keep_named_in(&mut self, text: &str, reason: &str) -> bool {
         let named = Vec::from_iter(self.subjects.keys().filter(|address| text.contains(*address)).cloned());
-        named.iter().for_each(|address| drop(self.keep(address, reason)));
+        for address in &named {
+            self.keep(address, reason);
+        }
         !named.is_empty()
     }
 

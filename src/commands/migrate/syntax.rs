@@ -90,6 +90,12 @@ pub fn parse(text: &str) -> Result<Vec<Item>, (usize, String)> {
     body.map(|body| items(&body)).map_err(|error| (error.location().line(), error.message().to_owned()))
 }
 
+/// The text of a file that `templatefile` reads.
+pub fn parse_template(text: &str) -> Option<Node> {
+    let parsed = hcl_edit::parser::parse_template(text).ok()?;
+    Some(Node { place: 0..text.len(), kind: template(parsed.iter()) })
+}
+
 fn place(part: &impl Span) -> Place {
     part.span().unwrap_or_default()
 }

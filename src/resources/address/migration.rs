@@ -1,12 +1,16 @@
 //! What `steady_address` makes of its counterpart in terraform-provider-openstack.
 
-use super::AddressResource;
-use crate::lifecycle::{
-    Migration,
-    migration::{
-        draft::{Draft, Outcome},
-        table::{ALL_TAGS, TENANT, Table, Unset, refused, renamed, same, unmanaged, unreported},
+use super::{AddressModel, AddressResource};
+use crate::{
+    engine::Change,
+    lifecycle::{
+        Migration, State,
+        migration::{
+            draft::{Draft, Outcome},
+            table::{ALL_TAGS, TENANT, Table, Unset, refused, renamed, same, unmanaged, unreported},
+        },
     },
+    resources::shared::target::{ARGUMENTS, Target},
 };
 
 impl Migration for AddressResource {
@@ -17,7 +21,8 @@ impl Migration for AddressResource {
             same("subnet_id").carried(),
             renamed("pool", "network").unset(Unset::Nothing),
             renamed("address", "ip"),
-            same("port_id fixed_ip"),
+            same("port_id").carried(),
+            same("fixed_ip"),
             unreported("instance_id"),
             ALL_TAGS,
             TENANT,
@@ -26,6 +31,11 @@ impl Migration for AddressResource {
         ],
     )
     .rewriting(rewrite);
+
+    /// The old state has the port also where an association attaches the address.
+    fn is_respelled(name: &str, _: &AddressModel, change: &Change<State<AddressModel>>) -> bool {
+        ARGUMENTS.contains(&name) && !Target::of(&change.config.model).is_named()
+    }
 }
 
 /// Steady reports where an address leads only if its own block says so.

@@ -163,7 +163,8 @@ impl Resource for AddressResource {
         let (address, target) = (Labels::of(planned).apply(op, address).await?, Target::of(planned));
         let stays = match target.is_named() {
             true => target.is_reached_by(op, &address).await?,
-            false => !Target::of(&state.model).is_named(),
+            // A move cannot tell whether this block or an association has attached it.
+            false => !Target::of(&state.model).is_named() || state.ledger.moved_from.is_some(),
         };
         let address = if stays { address } else { point(op, address, target.port(op).await?.as_ref()).await? };
         state.model = planned.clone();

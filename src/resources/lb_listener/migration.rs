@@ -23,5 +23,6 @@ impl Migration for InBalancer<ListenerModel> {
             TENANT,
         ],
     );
+    const UNORDERED: &'static [&'static str] = &["alpn_protocols"];
     const MUST_BE_EXPLICIT: &'static [&'static str] = &["admin_state_up", "allowed_cidrs", "connection_limit"];
 }

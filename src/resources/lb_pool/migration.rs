@@ -23,5 +23,6 @@ impl Migration for InBalancer<PoolModel> {
             TENANT,
         ],
     );
+    const UNORDERED: &'static [&'static str] = &["alpn_protocols"];
     const MUST_BE_EXPLICIT: &'static [&'static str] = &["admin_state_up", "algorithm", "session_persistence"];
 }

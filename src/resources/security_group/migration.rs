@@ -35,7 +35,10 @@ impl Migration for Neutron<SecurityGroupModel> {
     fn is_respelled(name: &str, prior: &SecurityGroupModel, change: &Change<State<SecurityGroupModel>>) -> bool {
         let (planned, Some(id)) = (&change.planned.model, change.planned.record.id()) else { return false };
         let all = |model: &SecurityGroupModel| {
-            let plain = |block: &RuleModel| traffic(block, &id).filter(|_| block.description.is_null());
+            let plain = |block: &RuleModel| {
+                traffic(block, &id)
+                    .filter(|_| block.description.is_null() || block.description.iter().any(String::is_empty))
+            };
             Option::<Vec<_>>::from_iter(model.blocks().iter().map(plain))
         };
         let is_same =

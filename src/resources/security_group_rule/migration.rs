@@ -10,8 +10,17 @@ use crate::lifecycle::{
 };
 
 impl Migration for SecurityGroupRuleResource {
-    const TABLE: Table = Table::new(&["openstack_networking_secgroup_rule_v2"], &[
-same("security_group_id direction protocol port_range_min port_range_max remote_ip_prefix remote_group_id description"), same("ethertype").unset(Unset::Nothing), TENANT, refused("remote_address_group_id"),]).rewriting(rewrite);
+    const TABLE: Table = Table::new(
+        &["openstack_networking_secgroup_rule_v2"],
+        &[
+            same("security_group_id direction protocol port_range_min port_range_max"),
+            same("remote_ip_prefix remote_group_id description"),
+            same("ethertype").unset(Unset::Nothing),
+            TENANT,
+            refused("remote_address_group_id"),
+        ],
+    )
+    .rewriting(rewrite);
 }
 
 /// Steady too takes a port of 0 as left out, except in ICMP.

@@ -30,7 +30,7 @@ mod any_cloud {
 
         terraform.config(&config.replace("ttl = 60", "")).plan_fails().says(&["Write `ttl` out"]);
         terraform.config(&config.replace("\"MX\"", "\"TXT\"")).plan_fails().says(&["which a move never does"]);
-        terraform.config(&config).apply().says(&["0 added, 3 changed, 0 destroyed"]);
+        terraform.config(&config).apply().says(&["0 added, 0 changed, 0 destroyed"]);
         terraform.assert_no_changes();
         assert_eq!(shown(), before);
         terraform.destroy();

@@ -2,6 +2,8 @@
 
 mod command;
 mod habits;
+mod load_balancers;
+mod networks;
 pub mod old_state;
 mod secrets_and_disks;
 mod worked_example;
@@ -143,7 +145,7 @@ data "steady_network" "private" { name = "private" }
     let harmful = config.replace(", delete_on_termination = false", "");
     terraform.config(&harmful).run(&["plan"]).says(&["first change since the move", "The boot volume outlives"]);
 
-    // Only the address has to record something: that it is its own block that attaches it.
+    // Only the address has to record something: this old type has no `port_id` in its state.
     terraform.config(&config).apply().says(&["0 added, 1 changed, 0 destroyed"]);
     terraform.assert_no_changes();
     assert_eq!(writes(&cloud), Vec::<Value>::new());

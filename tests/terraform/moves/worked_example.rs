@@ -67,7 +67,10 @@ fn before(cloud: &Cloud) -> OldState<'_> {
             "scheduler_hints": [{ "group": apart, "same_host": [], "additional_properties": null, "target_cell": "" }],
         })),
     );
-    old.record("networking_floatingip_v2.web", first(json!({ "id": address, "port_id": "", "dns_name": "" })));
+    old.record(
+        "networking_floatingip_v2.web",
+        first(json!({ "id": address, "port_id": ports["ports"][0]["id"], "dns_name": "" })),
+    );
     let ip = cloud.find(Kind::Address, &text(&address)).unwrap()["floating_ip_address"].take();
     let association = json!({ "id": address, "floating_ip": ip, "port_id": ports["ports"][0]["id"] });
     old.record("networking_floatingip_associate_v2.web", first(association));
@@ -82,16 +85,17 @@ fn the_web_cluster_moves_with_no_write_to_the_cloud_and_then_plans_nothing() {
     let cloud = Cloud::stock();
     let old = before(&cloud);
     let inventory = cloud.inventory();
+    let example = |name| fs::read_to_string(example_path(&format!("migration/{name}"))).unwrap();
     cloud.forget_requests();
     for cli in Cli::BOTH {
         let mut workspace = old.workspace(cli);
         workspace.env("TF_VAR_servers", "1");
-        let example = |name| fs::read_to_string(example_path(&format!("migration/{name}"))).unwrap();
         fs::remove_file(workspace.path("versions.tf")).unwrap();
         workspace.config(&example("before/main.tf")).steady(&["migrate", "--write", "."]).succeeded();
         let main = workspace.read("main.tf");
         assert!(main.split_whitespace().eq(example("after/main.tf").split_whitespace()), "after/main.tf is stale");
         assert_eq!(workspace.read("steady_moved.tf"), example("after/steady_moved.tf"));
+        let main = workspace.example("migration/after/main.tf").read("main.tf");
         workspace.config(&main.replace("external_network ", "# ")).plan_fails().says(&["Write `external_network` out"]);
 
         // An update of the server would put off the lookup of its port, on which the association depends.
@@ -102,4 +106,16 @@ fn the_web_cluster_moves_with_no_write_to_the_cloud_and_then_plans_nothing() {
     }
     assert_eq!(cloud.writes(), Vec::<Value>::new());
     assert_eq!(cloud.inventory(), inventory);
+
+    // The old state of the address had the port, which is the association's to take away.
+    let mut workspace = old.workspace(Cli::Terraform);
+    workspace.env("TF_VAR_servers", "1").write("steady_moved.tf", &example("after/steady_moved.tf"));
+    fs::remove_file(workspace.path("versions.tf")).unwrap();
+    workspace.example("migration/after/main.tf").apply();
+    let described = workspace
+        .read("main.tf")
+        .replace("= local.public_network\n}\n\ndata", "= local.public_network\ndescription = \"new\"\n}\ndata");
+    workspace.config(&described).apply().says(&["0 added, 1 changed, 0 destroyed"]);
+    workspace.assert_no_changes();
+    assert_eq!(cloud.made(Kind::Address)[0]["port_id"], inventory["floatingips"][0]["port_id"]);
 }
