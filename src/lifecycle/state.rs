@@ -108,6 +108,14 @@ impl<M: Model> State<M> {
     }
 }
 
+/// Only for tests, since a state may hold secrets.
+#[cfg(test)]
+impl<M: Model> std::fmt::Debug for State<M> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.to_object().fmt(out)
+    }
+}
+
 impl<M: Model> Model for State<M> {
     const DESCRIPTION: &'static str = M::DESCRIPTION;
 
