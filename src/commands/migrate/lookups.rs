@@ -27,12 +27,17 @@ pub const PROVIDER: Table = Table::new(
         ),
         rewritten("domain_id", "user_domain_id project_domain_id", "`user_domain_id` and `project_domain_id`"),
         dropped("allow_reauth delayed_auth disable_no_cache_header enable_logging max_retries use_octavia version"),
-        unmanaged("default_domain endpoint_overrides swauth system_scope"),
+        rewritten("default_domain", "user_domain_id", "dropped if it is `default`, and else stops the move"),
+        unmanaged("endpoint_overrides swauth system_scope"),
     ],
 )
 .rewriting(provider);
 
 fn provider(draft: &mut Draft) -> Outcome {
+    let domain = draft.given.get("default_domain");
+    if !domain.is_unset() && !domain.value().as_text().is_some_and(|id| id.eq_ignore_ascii_case("default")) {
+        return Err("Steady has no counterpart of `default_domain`".to_owned());
+    }
     for [name, shared, other] in [
         ["user_domain_name", "domain_name", "user_domain_id"],
         ["project_domain_name", "domain_name", "project_domain_id"],

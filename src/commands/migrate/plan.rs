@@ -12,7 +12,7 @@ use super::{
     module::{self, Pass},
     providers::{self, Needs, Version},
     subject::{Count, Subject},
-    syntax::{Block, Kind, Node, Step, blocks},
+    syntax::{Block, Kind, Node, Step, blocks, is_name},
     tree::{Module, Tree},
 };
 
@@ -240,6 +240,10 @@ impl<'a> Unit<'a> {
                 unit.stays.insert(address, format!("Steady has no such {what}"));
                 continue;
             };
+            if !is_name(block.label(1)) {
+                unit.stays.insert(address, "Terraform allows no such name".to_owned());
+                continue;
+            }
             let (name, count, reads) = (block.label(1).to_owned(), Count::of(block), target.table.reads());
             let mut subject =
                 Subject { demand: demand(&address), address, name, target, count, reads, shared: Vec::new() };

@@ -96,6 +96,11 @@ pub fn parse_template(text: &str) -> Option<Node> {
     Some(Node { place: 0..text.len(), kind: template(parsed.iter()) })
 }
 
+/// Whether a reference can have this word in it.
+pub fn is_name(word: &str) -> bool {
+    hcl_edit::Ident::try_new(word).is_ok()
+}
+
 fn place(part: &impl Span) -> Place {
     part.span().unwrap_or_default()
 }

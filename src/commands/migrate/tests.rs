@@ -102,6 +102,7 @@ fn references_keep_their_values_wherever_they_stand() {
         ("{ for s in OLD : s.name => s }[\"a\"].access_ip_v4", "{ for s in NEW : s.name => s }[\"a\"].private_ip"),
         ("[for s in OLD : [for s in var.a : s.access_ip_v4]]", "[for s in NEW : [for s in var.a : s.access_ip_v4]]"),
         ("\"%{ for s in OLD }${s.access_ip_v4}%{ endfor }\"", "\"%{ for s in NEW }${s.private_ip}%{ endfor }\""),
+        ("OLD[0].key_pair", "join(\"\", compact([NEW[0].key_pair]))"),
         ("concat(OLD, [])[0].name", "concat(NEW, [])[0].name"),
         ("concat(OLD, [])[0].all_tags", "concat([for moved in NEW : { all_tags = moved.tags }], [])[0].all_tags"),
     ] {
@@ -110,6 +111,24 @@ fn references_keep_their_values_wherever_they_stand() {
             migrated(&(server.to_owned() + &output(&old.replace("OLD", "openstack_compute_instance_v2.s")))).unwrap();
         assert!(text.ends_with(&output(&new.replace("NEW", "steady_server.s"))), "{old}:\n{text}");
     }
+}
+
+#[test]
+fn a_block_whose_name_no_reference_could_have_stays() {
+    let text = "resource \"openstack_networking_network_v2\" \"a b\" {}\n";
+    assert_eq!(migrated(text).unwrap(), text);
+}
+
+#[test]
+fn a_template_file_gets_the_old_names_that_it_reads_and_no_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let main = "resource \"openstack_networking_floatingip_v2\" \"a\" {}\n\
+        locals { text = templatefile(\"t\", { all = [openstack_networking_floatingip_v2.a], other = var.a }) }\n";
+    fs::write(folder.path().join("main.tf"), main).unwrap();
+    fs::write(folder.path().join("t"), "%{ for one in all }${one.address} one.pool%{ endfor }${other.fixed_ip}")
+        .unwrap();
+    let files = rewrite(&Tree::read(folder.path()).unwrap(), &CATALOG, Path::new(".")).unwrap().files;
+    assert!(files.values().any(|(_, new)| new.contains("all = [{ address = steady_address.a.ip }]")), "{files:?}");
 }
 
 /// A block of any old type, with any of its arguments set to anything.

@@ -88,6 +88,8 @@ fn what_cannot_move_is_listed_and_keeps_its_provider_and_its_wiring() {
 provider "openstack" {
   alias       = "far"
   tenant_name = "far"
+
+  default_domain = "default"
 }
 module "m" {
   source    = "./m"

@@ -34,7 +34,7 @@ impl Migration for ServerResource {
             attribute("flavor_id", "$.flavor_id"),
             attribute("flavor_name", "$.flavor_name"),
             rewritten("image_id", "image", "`image`").reads("$.image_id"),
-            rewritten("image_name", "image", "`image`"),
+            rewritten("image_name", "image", "`image`, which is also its value if no `image_id` or root disk is given"),
             rewritten(
                 "user_data",
                 "user_data user_data_base64",

@@ -34,6 +34,9 @@ pub fn rewrite(draft: &mut Draft) -> Outcome {
         None => Expr::term(format!("{}[lower(coalesce({}, \"active\"))]", states.text, each.text), Form::Filled),
     };
     draft.set("power_state", "power_state", draft.given.get("power_state").map(&translated));
+    if !matches!(draft.get("key_pair").form, Form::Filled) && draft.get("key_pair").value().as_text().is_none() {
+        draft.read_as("key_pair", Some(r#"join("", compact([$.key_pair]))"#.to_owned()));
+    }
     user_data(draft);
     networks(draft)?;
     disks(draft)
@@ -178,6 +181,9 @@ fn disks(draft: &mut Draft) -> Outcome {
         Form::List(_) => roots.only(),
         _ => Expr::term(format!("concat({}, [{}])[0]", roots.text, named.text), Form::Opaque),
     });
+    if roots.is_unset() && given.get("image_id").is_unset() && !named.is_unset() {
+        draft.read_as("image_name", Some("$.image".to_owned()));
+    }
     let from = ["image_id", "image_name"].into_iter().find(|name| !given.get(name).is_null());
     draft.set(from.unwrap_or("block_device"), "image", image);
 
