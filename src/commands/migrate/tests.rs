@@ -120,6 +120,12 @@ fn a_block_whose_name_no_reference_could_have_stays() {
 }
 
 #[test]
+fn a_heredoc_that_becomes_a_condition_still_ends_its_line() {
+    let text = "resource \"openstack_networking_port_v2\" \"a\" {\nnetwork_id = 1\nno_fixed_ip = <<E\n${var.a}\nE\n}\n";
+    assert!(migrated(text).unwrap().contains("\nE\n) ? [] : null"));
+}
+
+#[test]
 fn a_template_file_gets_the_old_names_that_it_reads_and_no_others() {
     let folder = tempfile::tempdir().unwrap();
     let main = "resource \"openstack_networking_floatingip_v2\" \"a\" {}\n\

@@ -201,7 +201,9 @@ impl Expr {
             (_, Some(Dynamic::Bool(true)), Some(Dynamic::Bool(false))) => self.clone(),
             (_, Some(Dynamic::Bool(false)), Some(Dynamic::Bool(true))) => self.not(),
             _ => {
-                let condition = if matches!(self.form, Form::Choice(_)) { self.operand() } else { self.text.clone() };
+                // The line break that ends a heredoc is allowed only within parentheses.
+                let is_loose = matches!(self.form, Form::Choice(_)) || self.text.ends_with(BREAK);
+                let condition = if is_loose { self.operand() } else { self.text.clone() };
                 let text = format!("{condition} ? {} : {}", yes.operand(), no.operand());
                 Self { text, is_term: false, form: Form::Choice(Box::new([self.clone(), yes, no])) }
             }
