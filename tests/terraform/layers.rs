@@ -16,11 +16,12 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 /// The paths that a `use` tree such as `a::{b, c::{d, e}}` names.
 fn paths(tree: &str) -> Vec<Module> {
     let (mut found, mut open, mut path) = (Vec::new(), Vec::new(), Module::new());
+    let mut has_ended = false;
     for token in Regex::new(r"\w+|[{},]").unwrap().find_iter(tree).map(|token| token.as_str()).chain([","]) {
         match token {
             "{" => open.push(path.clone()),
             "," | "}" => {
-                found.push(path);
+                found.extend((!has_ended).then_some(path));
                 if token == "}" {
                     open.pop();
                 }
@@ -28,6 +29,7 @@ fn paths(tree: &str) -> Vec<Module> {
             }
             name => path.push(name.to_owned()),
         }
+        has_ended = [",", "}"].contains(&token);
     }
     found
 }
