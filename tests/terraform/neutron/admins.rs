@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::resource;
-use crate::support::{Cloud, Kind};
+use crate::support::{Api, Cloud, Kind, Service};
 
 #[test]
 fn zone_hints_reach_the_cloud_and_others_replace() {
@@ -24,6 +24,21 @@ fn zone_hints_reach_the_cloud_and_others_replace() {
     );
 }
 
+#[test]
+fn an_admin_chooses_the_segment_of_a_network() {
+    // Each real cloud has its own types and ranges.
+    let cloud = Cloud::stock();
+    let (terraform, api) = (cloud.terraform(), Api::sandbox(cloud.url(), "admin", "demo", "RegionOne"));
+    terraform.provider("cloud = \"sandbox-admin\"");
+    let network = |id| resource("network", "it", &format!("network_type = \"vxlan\"; segmentation_id = {id}"));
+    terraform.config(&network(977)).apply();
+    let shown = api.get(Service::Network, &format!("/networks/{}", terraform.id("steady_network.it")));
+    assert_eq!(shown["network"]["provider:segmentation_id"], 977);
+    terraform.assert_no_changes();
+    assert_eq!(terraform.config(&network(978)).plan(), ["replace steady_network.it"]);
+    terraform.destroy();
+}
+
 mod any_cloud {
     use std::env;
 
@@ -40,19 +55,6 @@ mod any_cloud {
         let terraform = cloud.terraform();
         terraform.provider(&format!("cloud = {entry:?}"));
         (terraform, api)
-    }
-
-    #[test]
-    fn an_admin_chooses_the_segment_of_a_network() {
-        let (_, cloud) = Operator::with_any_cloud();
-        let (terraform, api) = as_admin(&cloud);
-        let network = |id| resource("network", "it", &format!("network_type = \"vxlan\"; segmentation_id = {id}"));
-        terraform.config(&network(977)).apply();
-        let shown = api.get(Service::Network, &format!("/networks/{}", terraform.id("steady_network.it")));
-        assert_eq!(shown["network"]["provider:segmentation_id"], 977);
-        terraform.assert_no_changes();
-        assert_eq!(terraform.config(&network(978)).plan(), ["replace steady_network.it"]);
-        terraform.destroy();
     }
 
     #[test]
