@@ -62,8 +62,7 @@ impl<'a> Edits<'a> {
 
     /// Adds lines at the top of a block. A block of one line, which may hold only one argument, is opened up.
     pub fn add_inside(&mut self, block: &Block, text: &str) {
-        let head = block.labels.last().unwrap_or(&block.kind).place.end;
-        let start = head + slice(self.text, head..block.place.end).find('{').unwrap_or_default() + 1;
+        let start = self.head_gap(block).end + 1;
         let indentation = self.indentation(block.place.start);
         let inner = format!("{BREAK}{indentation}  ");
         let text = format!("{BREAK}{text}").replace(BREAK, &inner);
@@ -75,6 +74,16 @@ impl<'a> Edits<'a> {
         let first = block.items.first().map_or(start, |item| item.place().start);
         self.list.push((start..first, if block.items.is_empty() { text } else { text + &inner }));
         self.list.push((last..block.place.end.saturating_sub(1), format!("{BREAK}{indentation}")));
+    }
+
+    /// The blanks and comments between a block's last label and its brace.
+    fn head_gap(&self, block: &Block) -> Place {
+        let head = block.labels.last().unwrap_or(&block.kind).place.end;
+        let mut rest = slice(self.text, head..block.place.end).trim_start();
+        while let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+            rest = after.trim_start();
+        }
+        head..block.place.end - rest.len()
     }
 
     pub fn is_one_line(&self, block: &Block) -> bool {
@@ -99,12 +108,12 @@ impl<'a> Edits<'a> {
 
     /// The comments between the arguments of a block, each with a line break.
     pub fn comments(&self, block: &Block) -> String {
-        let (mut found, mut next) = (String::new(), block.labels.last().unwrap_or(&block.kind).place.end);
+        let (mut found, mut next) = (String::new(), self.head_gap(block).end + 1);
         let gap = |place: Place, found: &mut String| {
-            let gap = slice(self.text, place).trim();
-            let lines = gap.strip_prefix('{').unwrap_or(gap).lines().map(str::trim).filter(|line| !line.is_empty());
+            let lines = slice(self.text, place).lines().map(str::trim).filter(|line| !line.is_empty());
             found.extend(lines.flat_map(|line| [line, BREAK]));
         };
+        gap(self.head_gap(block), &mut found);
         for item in &block.items {
             gap(next..item.place().start, &mut found);
             if let Item::Block(inner) = item {

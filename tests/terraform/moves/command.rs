@@ -59,11 +59,14 @@ fn untouched_text_line_ends_a_bom_and_the_files_mode_stay() {
         format!("\u{feff}#  Größe openstack_networking_port_v2.a\nresource   \"{kind}\" a {{\n\tnetwork_id=\"$${{x}}\" // why\n{inner}}}\n\n\n/* end */")
             .replace('\n', "\r\n")
     };
-    let old = file("openstack_networking_port_v2", "\tfixed_ip {\n\t\t# first\n\t\tsubnet_id = \"s\"\n\t}\n");
+    let old = file("openstack_networking_port_v2", "\tfixed_ip /* { */ {\n\t\t# first\n\t\tsubnet_id = \"s\"\n\t}\n");
     let workspace = workspace(&cloud, &[("main.tf", &old), (".terraform/modules/m/main.tf", ADDRESS)]);
     fs::set_permissions(workspace.path("it/main.tf"), fs::Permissions::from_mode(0o640)).unwrap();
     migrate(&workspace, 0);
-    assert_eq!(workspace.read("it/main.tf"), file("steady_port", "\t# first\n\tfixed_ips = [{ subnet_id = \"s\" }]\n"));
+    assert_eq!(
+        workspace.read("it/main.tf"),
+        file("steady_port", "\t/* { */\n\t# first\n\tfixed_ips = [{ subnet_id = \"s\" }]\n")
+    );
     assert_eq!(fs::metadata(workspace.path("it/main.tf")).unwrap().permissions().mode() & 0o777, 0o640);
     assert!(workspace.read("it/steady_moved.tf").starts_with("moved {\r\n"));
     assert_eq!(workspace.read("it/.terraform/modules/m/main.tf"), ADDRESS);
