@@ -6,9 +6,11 @@ use std::{
     collections::{HashMap, HashSet},
     ops::Deref,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
+use jiff::Timestamp;
 use reqwest::Method;
 use tokio::sync::Semaphore;
 
@@ -126,10 +128,11 @@ impl<'a, K: Kind> Collection<'a, K> {
                 )));
             }
             let permit = self.cache.map(|cache| cache.direct_reads.try_acquire());
-            if matches!(permit, Some(Err(_)))
-                && let Ok(Some(listed)) = self.listed_now(id).await
-            {
-                return Ok(Some(listed));
+            if matches!(permit, Some(Err(_))) && Self::can_list(id) {
+                self.deadline.sleep(until_next_beat(self.now())).await?;
+                if let Ok(Some(listed)) = self.listed_now(id).await {
+                    return Ok(Some(listed));
+                }
             }
             let holder = K::PARTS.and(id.split_once('/')).map(|(holder, _)| Id::new(holder));
             let reply = match self.call_on(Method::GET, holder.as_ref().unwrap_or(id), &[]).reply().await {
@@ -167,6 +170,12 @@ impl<'a, K: Kind> Collection<'a, K> {
 
     pub(super) async fn snapshot(self) -> Option<Arc<Snapshot<K>>> {
         self.snapshot_in("").await
+    }
+
+    /// Tells a refresh that so many reads are to come, and gives the project's objects if that pays for a listing.
+    pub async fn read_ahead(self, reads: usize) -> Option<Vec<K>> {
+        self.cache?.listings.locked().entry(String::new()).or_default().expect(reads);
+        Some(self.snapshot().await?.all())
     }
 
     async fn snapshot_in(self, parent: &str) -> Option<Arc<Snapshot<K>>> {
@@ -304,6 +313,12 @@ impl<'a, K: Kind> Collection<'a, K> {
     pub async fn wait_until_found(self, id: &Id<K>) -> Result<K> {
         Wait::on(id.labelled(), &self.deadline, || self.get(id)).until_found().await
     }
+}
+
+/// Reads that come at the pace are too far apart to meet by chance.
+fn until_next_beat(now: Timestamp) -> Duration {
+    const BEAT_MS: u64 = 250;
+    Duration::from_millis(BEAT_MS - now.as_millisecond().unsigned_abs() % BEAT_MS)
 }
 
 fn is_not_found<K: Kind>(error: &Error) -> bool {

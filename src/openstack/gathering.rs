@@ -18,7 +18,7 @@ use crate::{Locked, error::Result};
 /// is slow gets fewer, and waiting costs a read a tenth of its time on average.
 const GAP_SHARE: f64 = 0.2;
 const SHORTEST_GAP: Duration = Duration::from_millis(5);
-const LONGEST_GAP: Duration = Duration::from_millis(500);
+const LONGEST_GAP: Duration = Duration::from_millis(100);
 /// Keeps the URL within the 8 KiB that servers usually take, even if every byte is escaped.
 const MOST_QUERY_BYTES: usize = 1500;
 

@@ -49,6 +49,10 @@ impl<K: Kind> Snapshot<K> {
         self.rows.get(id).cloned()
     }
 
+    pub fn all(&self) -> Vec<K> {
+        self.rows.values().cloned().collect()
+    }
+
     pub fn children(&self, parent: &str) -> Vec<K> {
         self.by_parent.get(parent).into_iter().flatten().filter_map(|id| self.rows.get(id).cloned()).collect()
     }
@@ -79,6 +83,10 @@ impl<K> Default for SharedListing<K> {
 }
 
 impl<K: Kind> SharedListing<K> {
+    pub fn expect(&self, reads: usize) {
+        self.reads.fetch_add(reads, Ordering::Relaxed);
+    }
+
     /// Counts one read, and gives the project's complete listing once there have been enough for its length.
     pub async fn snapshot(&self, link: &Link<'_>, path: &[&str], filter: Query) -> Option<Arc<Snapshot<K>>> {
         // What lies beneath one object is mostly in the same state.

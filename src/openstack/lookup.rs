@@ -119,8 +119,12 @@ impl<K: Kind> Collection<'_, K> {
         }
     }
 
+    pub(super) fn can_list(id: &Id<K>) -> bool {
+        K::LOCATION.service.dialect().takes_alternatives && K::PARTS.is_none() && is_uuid(id)
+    }
+
     pub(super) async fn listed_now(self, id: &Id<K>) -> Result<Option<K>> {
-        if !K::LOCATION.service.dialect().takes_alternatives || K::PARTS.is_some() || !is_uuid(id) {
+        if !Self::can_list(id) {
             return Ok(None);
         }
         Ok(self.usable_now(vec![("id", id.to_string())], |row| row.id() == id).await?.pop())

@@ -16,7 +16,8 @@ use crate::{
 };
 
 pub async fn read(op: &Operation<'_>, spec: &Spec<'_>, roster: &mut Roster) -> Result<()> {
-    let listed = &Mutex::new(strays::gather(op, spec, roster).await?);
+    let ports = op.ports().read_ahead(roster.servers().count());
+    let listed = &Mutex::new(tokio::join!(strays::gather(op, spec, roster), ports).0?);
     members::for_each(Vec::from_iter(&mut roster.slots), |slot| read_slot(op, slot, listed)).await?;
     roster.tidy(spec.size());
     roster.pools.refresh(op, spec, roster.servers().collect()).await

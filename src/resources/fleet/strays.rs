@@ -17,8 +17,12 @@ use crate::{
 
 /// Adds a record for each to its slot. Gives every server that has the fleet's tag, by id.
 pub async fn gather(op: &Operation<'_>, spec: &Spec<'_>, roster: &mut Roster) -> Result<HashMap<Id<Server>, Server>> {
-    let (servers, addresses, volumes) =
-        tokio::try_join!(op.servers().list_own(vec![("tags", spec.id.tag())]), listed(op), listed(op))?;
+    let members = roster.servers().count();
+    let (servers, addresses, volumes) = tokio::try_join!(
+        op.servers().list_own(vec![("tags", spec.id.tag())]),
+        listed(op, members),
+        listed(op, members)
+    )?;
     let held = HashSet::<String>::from_iter(roster.servers().flat_map(members::ids::<ServerResource>));
     let known = HashMap::<Uuid, &ServerState>::from_iter(roster.servers().map(|server| (server.ledger.key, server)));
     let mut found = BTreeMap::<Uuid, Vec<Remains>>::new();
@@ -62,9 +66,12 @@ pub async fn gather(op: &Operation<'_>, spec: &Spec<'_>, roster: &mut Roster) ->
 }
 
 /// What this user cannot list, a fleet cannot have made.
-async fn listed<K: Served>(op: &Operation<'_>) -> Result<Vec<K>> {
+async fn listed<K: Served>(op: &Operation<'_>, members: usize) -> Result<Vec<K>> {
     if !op.has_service(K::LOCATION.service).await? {
         return Ok(Vec::new());
+    }
+    if let Some(all) = op.of::<K>().read_ahead(members).await {
+        return Ok(all);
     }
     match op.of::<K>().list_own(Query::new()).await {
         Err(hidden) if hidden.status() == Some(403) => Ok(Vec::new()),
