@@ -2,6 +2,7 @@
 
 pub mod address;
 mod address_association;
+mod held_route;
 mod network;
 pub mod port;
 pub mod port_forwarding;
@@ -16,6 +17,7 @@ mod subnet_route;
 
 pub use address::Address;
 pub use address_association::AddressAssociation;
+pub use held_route::{HeldRoute, RouteHolder};
 pub use network::Network;
 pub use port::Port;
 pub use port_forwarding::PortForwarding;

@@ -1,59 +1,24 @@
-//! A subnet's host routes. Neutron keeps them in the subnet, gives them no ids, and changes them only all at once.
+//! A subnet's host routes, which Neutron changes only all at once.
 
-use std::net::IpAddr;
-
-use ipnet::IpNet;
-use serde::Deserialize;
 use serde_json::json;
 
-use super::subnet::{Route, Subnet, parse_prefix};
+use super::{
+    held_route::{HeldRoute, RouteHolder},
+    subnet::{Route, Subnet},
+};
 use crate::openstack::{
     call::Call,
     collection::Collection,
-    kind::{Id, Kind, Location, Origin, Parts},
+    kind::{Id, Kind},
 };
 
-#[derive(Clone, Deserialize)]
-pub struct SubnetRoute {
-    id: Id<Self>,
-    pub subnet_id: Id<Subnet>,
-    project_id: Option<String>,
-    pub route: Route,
-}
+pub type SubnetRoute = HeldRoute<Subnet>;
 
-impl SubnetRoute {
-    pub fn id_of(subnet: &Id<Subnet>, destination: IpNet, next_hop: IpAddr) -> Id<Self> {
-        Id::new(format!("{subnet}/{destination}/{next_hop}"))
-    }
+impl RouteHolder for Subnet {
+    const ROUTE: &'static str = "host route";
 
-    fn all_in(subnet: &str) -> serde_json::Result<Vec<Self>> {
-        let subnet: Subnet = serde_json::from_str(subnet)?;
-        let part = |route: &Route| {
-            Some(Self {
-                id: Self::id_of(subnet.id(), parse_prefix(&route.destination)?, route.nexthop.parse().ok()?),
-                subnet_id: subnet.id().clone(),
-                project_id: subnet.origin().project_id.map(Into::into),
-                route: route.clone(),
-            })
-        };
-        Ok(subnet.host_routes.iter().filter_map(part).collect())
-    }
-}
-
-impl Kind for SubnetRoute {
-    const LOCATION: Location = Location { noun: "host route", ..Subnet::LOCATION };
-    const PARTS: Option<Parts<Self>> = Some(Self::all_in);
-
-    fn id(&self) -> &Id<Self> {
-        &self.id
-    }
-
-    fn name(&self) -> Option<&str> {
-        None
-    }
-
-    fn origin(&self) -> Origin<'_> {
-        Origin { project_id: self.project_id.as_deref(), ..Origin::default() }
+    fn routes(&self) -> &[Route] {
+        &self.host_routes
     }
 }
 

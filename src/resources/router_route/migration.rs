@@ -7,6 +7,7 @@ use crate::{
         Migration, State,
         migration::table::{Table, attribute, same},
     },
+    resources::shared::routes::RouteModel,
 };
 
 impl Migration for RouterRouteResource {

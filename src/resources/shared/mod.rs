@@ -14,6 +14,7 @@ pub mod occupied;
 pub mod octavia;
 pub mod owner;
 pub mod public_address;
+pub mod routes;
 pub mod spelling;
 pub mod target;
 pub mod text;

@@ -19,6 +19,8 @@ pub trait NeutronModel: Model + Wired {
     const NAME: &'static str;
     /// The data source that gives every object that the filters pick, shared ones too.
     const PLURAL: Option<&'static str> = None;
+    /// Attributes, named as their fields are, to which other resources add. An update that plans no change leaves them.
+    const SHARED: &'static [&'static str] = &[];
     type Object: NeutronKind + Served;
 
     /// Beside the name and the tags.
@@ -129,7 +131,10 @@ impl<M: NeutronModel> Resource for Neutron<M> {
     async fn update(op: &Operation<'_>, mut object: M::Object, planned: &M, state: &mut State<M>) -> Result<()> {
         let mut planned = planned.clone();
         planned.resolve(op).await?;
-        let (id, changed) = (object.id().clone(), planned.fields_differing_from(&object));
+        let (prior, wanted) = (state.model.to_object(), planned.to_object());
+        let left_alone = Vec::from_iter(M::SHARED.iter().copied().filter(|name| prior.get(name) == wanted.get(name)));
+        let (id, mut changed) = (object.id().clone(), planned.fields_differing_from(&object));
+        changed.retain(|name, _| !left_alone.contains(&name.as_str()));
         if !changed.is_empty() {
             let shows = |object: &M::Object| {
                 planned.fields_differing_from(object).keys().all(|name| !changed.contains_key(name))
@@ -137,7 +142,14 @@ impl<M: NeutronModel> Resource for Neutron<M> {
             object = op.of().update(&id, json!(changed), shows).await?;
         }
         let object = planned.let_go(op, &state.model, object).await?;
-        Self::conclude(op, object, planned, state).await
+        Self::conclude(op, object, planned, state).await?;
+        if !left_alone.is_empty() {
+            // Terraform holds an apply to its plan. The next refresh shows what the others have done.
+            let mut saved = state.model.to_object();
+            left_alone.into_iter().for_each(|name| saved.set(name, wanted.get(name).clone()));
+            state.model = M::from_object(&saved);
+        }
+        Ok(())
     }
 
     async fn is_importable(op: &Operation<'_>, object: &M::Object) -> Result<bool> {

@@ -176,6 +176,7 @@ impl Wired for SubnetModel {
 impl NeutronModel for SubnetModel {
     const NAME: &'static str = "steady_subnet";
     const PLURAL: Option<&'static str> = Some("steady_subnets");
+    const SHARED: &'static [&'static str] = &["host_routes"];
     type Object = Subnet;
 
     fn needs(&self) -> Needs {

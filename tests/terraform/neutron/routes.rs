@@ -51,7 +51,8 @@ mod any_cloud {
         let foreign = json!({ "destination": "10.9.0.0/16", "nexthop": "10.40.0.254" });
         let all = [held(), vec![foreign]].concat();
         cloud.api.put(Service::Network, &path, json!({ "subnet": { "host_routes": all } }));
-        terraform.config(&config(1)).apply().says(&["0 added, 0 changed, 3 destroyed"]);
+        let renamed = config(1).replace("cidr = \"10.40.0.0/24\"", "cidr = \"10.40.0.0/24\"\ndescription = \"new\"");
+        terraform.config(&renamed).apply().says(&["0 added, 1 changed, 3 destroyed"]);
         let mut left = Vec::from_iter(held().iter().map(|route| text(&route["destination"])));
         left.sort();
         assert_eq!(left, ["10.0.0.0/16", "10.9.0.0/16"]);
