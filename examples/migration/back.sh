@@ -4,6 +4,6 @@ set -e
 
 terraform state push -force before-steady.tfstate
 git restore .
-find . \( -name 'steady_moved*.tf' -o -name 'steady_provider*.tf' \) -delete
+git clean -f -- '*steady_moved.tf' '*steady_moved_[0-9]*.tf' '*steady_provider.tf' '*steady_provider_[0-9]*.tf'
 terraform init
 terraform plan

@@ -226,6 +226,12 @@ impl<'a> Rewriter<'a> {
         if targets.iter().any(is_written) {
             targets.retain(is_written);
         }
+        // The usual way to ignore a new image. It is no reason to ignore the disks.
+        if ["block_device[0].uuid", "block_device.0.uuid"].contains(&text)
+            && ["image", "boot_volume"].iter().all(|name| targets.contains(name))
+        {
+            return vec!["image".to_owned()];
+        }
         let rest = if matches!(row.fate, Fate::Same | Fate::Renamed(_)) { rest } else { "" };
         targets.into_iter().map(|name| format!("{name}{rest}")).collect()
     }

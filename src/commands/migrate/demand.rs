@@ -77,7 +77,10 @@ pub fn find(tree: &Tree, catalog: &Catalog) -> BTreeMap<Symbol, Demand> {
     let Some(module) = modules().next() else { return BTreeMap::new() };
     let (symbols, demands) = Default::default();
     let mut flow = Flow { tree, module, reads: reads.collect(), symbols, demands };
-    let size = |flow: &Flow| flow.symbols.values().map(Held::len).sum::<usize>();
+    let size = |flow: &Flow| {
+        let demands = flow.demands.values().map(|demand| demand.paths.len() + usize::from(demand.is_exported));
+        flow.symbols.values().map(Held::len).chain(demands).sum::<usize>()
+    };
     loop {
         let before = size(&flow);
         for module in modules() {
@@ -173,13 +176,33 @@ impl<'a> Flow<'a> {
         match &node.kind {
             Kind::Reference(root, steps) => self.reference(root, steps, scope),
             Kind::Path(_, steps) => self.steps(first, steps),
-            Kind::Template(..) | Kind::Operation(_) => Held::new(),
+            Kind::Template(..) => {
+                self.export(all);
+                Held::new()
+            }
+            Kind::Operation(_) => Held::new(),
+            Kind::Choice(_) => {
+                self.level(&all);
+                all
+            }
             Kind::Object(entries) => {
                 let values = entries.iter().zip(parts.into_iter().skip(1).step_by(2));
                 values.flat_map(|((key, _), held)| under(held, key.text().unwrap_or(ANY_KEY))).collect()
             }
             Kind::Call(name, arguments) if !all.is_empty() => self.call(name, arguments, all, scope),
             _ => all,
+        }
+    }
+
+    /// The branches of a condition need one type, so each resource of a kind gets what is read of any.
+    fn level(&mut self, branches: &Held) {
+        let kind = |each: &Holding| each.resource.1.rsplit_once('.').map(|(kind, _)| kind.to_owned());
+        for (from, to) in branches.iter().flat_map(|from| branches.iter().map(move |to| (from, to))) {
+            let Some(other) = self.demands.get(&from.resource).filter(|_| kind(from) == kind(to)) else { continue };
+            let (paths, is_exported) = (other.paths.clone(), other.is_exported);
+            let demand = self.demands.entry(to.resource.clone()).or_default();
+            demand.paths.extend(paths);
+            demand.is_exported |= is_exported;
         }
     }
 

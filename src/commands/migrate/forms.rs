@@ -74,7 +74,15 @@ impl<'a> Rewriter<'a> {
                 Some((name, []))
                     if let Some(local) = name.strip_prefix("local.").and_then(|name| self.locals.get(name)) =>
                 {
-                    self.form(local, hops)
+                    // People flip a local later, so its value is never written in its place.
+                    match self.form(local, hops) {
+                        Form::Constant(value) => match value.as_text() {
+                            Some(text) if is_plain(text) => Form::PlainText,
+                            Some(text) if !text.is_empty() => Form::Filled,
+                            _ => Form::Opaque,
+                        },
+                        form => form,
+                    }
                 }
                 Some((name, [])) if name == "each.key" => Form::Filled,
                 Some((name, steps)) if !steps.iter().any(Step::is_splat) => self.attribute_form(&name, steps, hops),

@@ -27,7 +27,10 @@ pub struct Pass {
 
 pub fn rewrite<'a>(plan: &'a Plan<'a>, unit: &'a Unit<'a>) -> Pass {
     let (module, findings, mut pass) = (unit.module, RefCell::default(), Pass::default());
-    let locals = module.blocks().filter(|block| block.is("locals")).flat_map(Block::arguments);
+    let mut files = Vec::from_iter(&module.files);
+    files.sort_by_key(|file| file.is_override());
+    let locals = files.into_iter().flat_map(|file| blocks(&file.items));
+    let locals = locals.filter(|block| block.is("locals")).flat_map(Block::arguments);
     let locals = BTreeMap::from_iter(locals.map(|local| (local.name.text.as_str(), &local.value)));
     for file in &module.files {
         let rewriter =

@@ -57,6 +57,46 @@ fn assert_targets_exist(rows: &'static [Row], schema: &[Attribute], of: &str) {
     }
 }
 
+fn instance(name: &str, more: &str) -> String {
+    format!("resource \"openstack_compute_instance_v2\" {name:?} {{\nname = \"a\"\nflavor_name = \"f\"\n{more}\n}}\n")
+}
+
+const DATA_DISK: &str = "source_type = \"blank\"\ndestination_type = \"volume\"\nvolume_size = 1\nboot_index = -1";
+
+#[test]
+fn a_switch_in_a_local_keeps_its_effect() {
+    let disk = format!(
+        "image_name = \"i\"\ndynamic \"block_device\" {{\nfor_each = local.data ? [1] : []\ncontent {{\n{DATA_DISK}\n}}\n}}"
+    );
+    let new = migrated(&format!("locals {{ data = false }}\n{}", instance("a", &disk))).unwrap();
+    assert!(new.contains("steady_server") && new.contains("volumes = local.data ?"), "{new}");
+}
+
+#[test]
+fn both_branches_of_a_condition_and_a_lookup_in_a_template_get_the_old_names() {
+    let servers = instance("a", "image_name = \"i\"") + &instance("b", "image_name = \"i\"");
+    let choice = "locals {\nit = var.big ? openstack_compute_instance_v2.a : openstack_compute_instance_v2.b\n\
+                  ip = local.it.access_ip_v4\nall = openstack_compute_instance_v2.a.all_metadata\n}\n";
+    let new = migrated(&format!("{servers}{choice}")).unwrap();
+    assert!(
+        [0, 2].contains(&new.matches("all_metadata =").count()) && new.matches("access_ip_v4 =").count() == 2,
+        "{new}"
+    );
+    let lookup = "locals { it = \"ip ${lookup(openstack_compute_instance_v2.a, var.name, 0)}\" }\n";
+    assert!(migrated(&format!("{servers}{lookup}")).unwrap().contains("access_ip_v4 ="));
+}
+
+#[test]
+fn ignoring_the_root_disks_image_ignores_no_more() {
+    let root =
+        "source_type = \"image\"\ndestination_type = \"volume\"\nuuid = var.image\nvolume_size = 1\nboot_index = 0";
+    let more = format!(
+        "block_device {{\n{root}\n}}\nblock_device {{\n{DATA_DISK}\n}}\nlifecycle {{ ignore_changes = [block_device[0].uuid] }}"
+    );
+    let new = migrated(&instance("a", &more)).unwrap();
+    assert!(new.contains("ignore_changes = [image]"), "{new}");
+}
+
 #[test]
 fn every_table_names_only_what_steady_has_and_fills_what_it_requires() {
     assert_targets_exist(PROVIDER.rows, &CATALOG.provider, "the provider");

@@ -104,7 +104,9 @@ pub fn collect<'a>(blocks: impl IntoIterator<Item = &'a Nested>, element: impl F
         let list = match &block.repeat {
             _ if is_wanted.flag() == Some(false) => continue,
             Repeat::If(condition) => {
-                condition.and(&is_wanted).choose(Expr::list(vec![element]), Expr::list(Vec::new()))
+                // `&&` would evaluate its right side for a block that is switched off.
+                let none = || Expr::list(Vec::new());
+                condition.choose(is_wanted.choose(Expr::list(vec![element]), none()), none())
             }
             Repeat::For { variables, collection } => {
                 let (filter, form) = match is_wanted.flag() {
