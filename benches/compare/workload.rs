@@ -200,6 +200,8 @@ impl Trial<'_> {
                 let workspace = self.open_own(side, side, &ground.given)?;
                 if let Kind::Upload = self.workload.kind {
                     File::create(workspace.path("disk.raw"))?.set_len((self.workload.size as u64) << 20)?;
+                    // Steady trusts no digest of a file that was written within the last 2 s.
+                    std::thread::sleep(std::time::Duration::from_secs(3));
                 }
                 self.time("apply", &workspace, run, APPLY)?;
                 if !self.options.apply_only {

@@ -66,7 +66,9 @@ pub fn region() -> Attribute {
 }
 
 pub fn duration() -> Rule {
-    Rule::text("be a duration of up to a week, such as `90s`, `20m` or `1h30m`", |text| parse_duration(text).is_some())
+    Rule::text("be a duration above zero and of up to a week, such as `90s`, `20m` or `1h30m`", |text| {
+        parse_duration(text).is_some()
+    })
 }
 
 pub fn parse_duration(text: &str) -> Option<Duration> {

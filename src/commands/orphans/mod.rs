@@ -63,16 +63,18 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         orphans.iter().filter(|object| object.stamp.part.is_none()).map(|object| object.stamp.key).collect();
     // An import of the server takes one object for each part: the attached one, if a request has made twins.
     orphans.sort_by_key(|object| object.stamp.part.is_some() && !object.is_attached);
-    let mut parts = BTreeSet::new();
+    let balancers = orphans.iter().filter(|object| object.resource == "steady_load_balancer");
+    let (balancers, mut parts) = (BTreeSet::from_iter(balancers.map(|object| object.stamp.key)), BTreeSet::new());
     let mut output = std::io::stdout().lock();
     for (number, object) in (1..).zip(&orphans) {
         let comes_with_server = object.stamp.marks_companion()
             && (object.is_attached || role(object, &registered).is_some())
             && servers.contains(&object.stamp.key)
             && parts.insert(object.stamp.to_string());
-        writeln!(output, "# {}", summary(object, &registered))?;
+        let holder = if balancers.contains(&object.stamp.key) { "load balancer" } else { "server" };
+        writeln!(output, "# {}", summary(object, holder, &registered))?;
         if comes_with_server {
-            writeln!(output, "# It is imported with its server.\n")?;
+            writeln!(output, "# It is imported with its {holder}.\n")?;
         } else {
             writeln!(
                 output,
@@ -99,9 +101,9 @@ fn role(object: &Stamped, registered: &[Registered]) -> Option<&'static str> {
 }
 
 /// On one line, whatever the name holds.
-fn summary(object: &Stamped, registered: &[Registered]) -> String {
+fn summary(object: &Stamped, holder: &str, registered: &[Registered]) -> String {
     let role = object.stamp.part.as_ref().map(|_| role(object, registered).unwrap_or("data volume"));
-    let role = role.map(|role| format!(", a server's {role}")).unwrap_or_default();
+    let role = role.map(|role| format!(", a {holder}'s {role}")).unwrap_or_default();
     let made = object.created_at.map(|time| format!(", made {time:.0}")).unwrap_or_default();
     let owner = object.stamp.owner.as_ref().map(|owner| format!(", owner {owner:?}")).unwrap_or_default();
     format!("{} {:?} ({}){role}{made}{owner}", object.resource, object.title, object.id.escape_debug())

@@ -34,7 +34,7 @@ impl Pace {
     }
 
     pub async fn poll<T>(&self, deadline: &Deadline, read: impl Future<Output = Result<T>>) -> Result<T> {
-        deadline.sleep((self.0.elapsed() / 12).clamp(Duration::from_millis(60), Duration::from_secs(3))).await?;
+        deadline.sleep((self.0.elapsed() / 20).clamp(Duration::from_millis(40), Duration::from_secs(3))).await?;
         read.await
     }
 }

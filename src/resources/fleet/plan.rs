@@ -73,6 +73,16 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
     members::for_each(surge, |change| async move { members::take_quota::<ServerResource>(op, &change).await }).await?;
 
     warn_of_volumes(op, spec, roster, &outlooks, size);
+    let rewired = outlooks.iter().filter(|each| {
+        each.remedy == Some(Remedy::Update)
+            && each.member.private_ip.is_unknown()
+            && each.differences.contains(&"networks")
+    });
+    if let Some(names) = names(spec, rewired.map(|each| each.index)) {
+        let detail =
+            format!("A change of `networks` is no roll. These may all lose their `private_ip` together: {names}.");
+        op.warn("This update changes the members' interfaces at once", detail);
+    }
     if !occasion.has_new_arguments {
         warn_of_drift(op, spec, &outlooks);
     }

@@ -161,7 +161,10 @@ impl<'a> Work<'a> {
     async fn decide(&self, index: usize, place: usize, slot: &mut Slot, trial: Result<()>) -> Result<()> {
         match trial {
             Ok(()) => self.install(index, place, slot).await,
-            Err(stopped) if stopped.kind == ErrorKind::Stopped => Err(stopped),
+            Err(stopped) if stopped.kind == ErrorKind::Stopped => Err(match slot.with_volumes() {
+                Some(_) => stopped.note("It has data volumes to hand over, so it may be down until the next apply."),
+                None => stopped,
+            }),
             Err(error) => Err(match self.reinstate(index, slot).await {
                 Ok(()) => error.note("The old server stays."),
                 Err(stuck) => error.note(format!("The old server stays. Undoing the attempt failed too: {stuck}")),

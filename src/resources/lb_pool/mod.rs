@@ -15,9 +15,9 @@ use super::shared::{
     wire::{Wire, Wired},
 };
 use crate::{
-    engine::{Value, model, optional, required, rules::Rule},
+    engine::{Change, Value, model, optional, required, rules::Rule},
     error::{Error, Result},
-    lifecycle::{Filter, Operation},
+    lifecycle::{Filter, Membership, Operation, State},
     openstack::{
         Id, Kind,
         octavia::{Listener, LoadBalancer, Member, Monitor, Pool, shapes},
@@ -133,6 +133,20 @@ impl Child for PoolModel {
         match is_none_of(&self.session_persistence, &["APP_COOKIE"]) {
             true => refuse_set(self, &["cookie_name"], "a pool whose `session_persistence` is `APP_COOKIE`"),
             false => Ok(()),
+        }
+    }
+
+    /// Terraform deletes the old pool before it updates a fleet, unless the pool has `create_before_destroy`.
+    async fn plan(op: &Operation<'_>, change: &mut Change<State<Self>>) {
+        let id = change.prior.as_ref().and_then(|prior| prior.record.id.clone().as_option());
+        let Some(id) = id.filter(|_| !change.replacing.is_empty()) else { return };
+        let members = op.members().list(vec![("pool_id", id)]).await.unwrap_or_default();
+        if members.iter().flat_map(Kind::tags).any(|tag| tag.starts_with(Membership::TAG)) {
+            op.warn(
+                "A fleet has members in the pool that is replaced",
+                "Steady deletes no pool that still has members, so the apply will fail unless the pool has \
+                 `create_before_destroy`. Or remove the fleet's `load_balancer` block in an apply of its own first.",
+            );
         }
     }
 

@@ -122,6 +122,16 @@ fn repeating_a_roll_that_leaves_a_member_unhealthy_takes_out_no_other() {
     assert_eq!(server(&cloud, &text(&second["id"]))["flavor"], second["flavor"]);
 }
 
+#[test]
+fn the_plan_warns_of_a_replaced_pool_and_of_new_interfaces() {
+    let cloud = Cloud::stock();
+    let (terraform, _) = balanced(&cloud, 1, "");
+    terraform.config(&fleet(1, POOL).replace("local.network", "local.public_network"));
+    terraform.run(&["plan"]).succeeded().says(&["interfaces at once"]);
+    terraform.config(&fleet(1, POOL)).write("balancer.tf", &BALANCER.replace("= 80", "= 81"));
+    terraform.run(&["plan"]).succeeded().says(&["A fleet has members in the pool"]);
+}
+
 mod any_cloud {
     use super::*;
 

@@ -45,6 +45,19 @@ fn a_roll_spares_a_volume_that_nova_would_delete_with_an_imported_server() {
     assert_eq!(ids(&cloud, Kind::Volume), before);
 }
 
+#[test]
+fn a_fleet_that_was_renamed_is_imported_with_its_volumes() {
+    let cloud = Cloud::stock();
+    let (terraform, other) = (cloud.terraform(), cloud.terraform());
+    let renamed = fleet(2, &format!("{PARTS}; name = \"app\""));
+    terraform.config(&fleet(2, PARTS)).apply();
+    terraform.config(&renamed).apply();
+    other.config(&(import("app") + &renamed)).apply();
+    assert_eq!(attached(&cloud, &other), attached(&cloud, &terraform));
+    other.destroy();
+    cloud.assert_nothing_is_left();
+}
+
 mod any_cloud {
     use super::*;
 

@@ -4,7 +4,7 @@ use super::disk::{Disk, is_entry, volume_name};
 use crate::{
     engine::Value,
     error::Result,
-    lifecycle::{Operation, State, known},
+    lifecycle::{Membership, Operation, State, known},
     openstack::{Kind, Microversion, cinder::Volume, nova::Server},
     resources::server::model::{AttachedVolume, DataVolume, ServerModel, ServerState},
 };
@@ -120,7 +120,13 @@ async fn discover(op: &Operation<'_>, server: &Server, model: &ServerModel) -> R
     let own = |volume: Volume| {
         let stamp = volume.stamp().filter(|stamp| server.stamp().is_some_and(|own| own.key == stamp.key))?;
         let mut wish = DataVolume { size: volume.size.into(), ..DataVolume::default() };
-        wish.name = volume.name.filter(|name| !name.is_empty() && *name != volume_name(&server.name, &wish)).into();
+        // A volume keeps its name when its fleet is renamed.
+        let is_member = server.tags.iter().any(|tag| tag.starts_with(Membership::TAG));
+        let is_usual = |name: &String| match is_member {
+            true => name.ends_with(&volume_name("", &wish)),
+            false => *name == volume_name(&server.name, &wish),
+        };
+        wish.name = volume.name.filter(|name| !name.is_empty() && !is_usual(name)).into();
         let entry = stamp.part.filter(|part| is_entry(part))?.into();
         Some(Disk { wish, held: AttachedVolume { id: volume.id.into(), device: Value::Null, entry } })
     };

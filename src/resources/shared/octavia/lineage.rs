@@ -110,7 +110,7 @@ pub fn require_no_children(op: &Operation<'_>, children: Vec<(&'static str, Stri
         false => Err(Error::failed(format!(
             "It holds objects that this apply has not deleted, and Steady deletes nothing by cascade:\n\n{}\n\n\
              Another workspace or a tool such as Kubernetes may have added them. Delete them, or import them, and \
-             apply again.",
+             apply again. The members of a `steady_fleet` leave a pool when you remove its `load_balancer` block.",
             lines.join("\n")
         ))),
     }
