@@ -19,7 +19,7 @@ resource "steady_server" "web" {
   image    = local.image
   networks = [{ network = steady_subnet.six.network_id }]
   volumes = concat(
-    [{ id = null, size = 1, type = "fast", delete_on_termination = local.changed }],
+    [{ id = null, size = 1, type = "fast", delete_on_termination = true }],
     local.changed ? [] : [{ id = steady_volume.given.id, size = null, type = null, delete_on_termination = null }],
   )
 }
