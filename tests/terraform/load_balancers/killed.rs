@@ -89,7 +89,10 @@ mod any_cloud {
         let (lost, heir) = (cloud.terraform(), cloud.terraform());
         lost.provider(&format!("cloud = {:?}\nowner = local.prefix", cloud.entry));
         lost.config(&up_to(RULE, &[(BALANCER, PUBLIC)])).apply();
-        let orphans = |state| lost.steady(&["orphans", "--cloud", &cloud.entry, "--owner", &cloud.prefix, state]);
+        let orphans = |state| {
+            let state = lost.path(state);
+            lost.steady(&["orphans", "--cloud", &cloud.entry, "--owner", &cloud.prefix, state.to_str().unwrap()])
+        };
         assert_eq!(orphans("terraform.tfstate").succeeded().stdout, "");
 
         lost.write("empty", "");
