@@ -5,11 +5,11 @@ mod migration;
 use async_trait::async_trait;
 
 use super::shared::{
-    routes::{RouteModel, Routes},
+    routes::{Parts, RouteModel, Routes},
     spelling::is_cidr,
 };
 use crate::{
-    engine::{Value, model, required, rules},
+    engine::{model, required, rules},
     error::Result,
     lifecycle::{self, Operation, State, known},
     openstack::{
@@ -44,7 +44,7 @@ impl RouteModel for RouterRouteModel {
         Self { router_id: router.into(), destination_cidr: route.destination.into(), next_hop: route.nexthop.into() }
     }
 
-    fn parts(&self) -> (&Value<Id<Router>>, &Value<String>, &Value<String>) {
+    fn parts(&self) -> Parts<'_, Router> {
         (&self.router_id, &self.destination_cidr, &self.next_hop)
     }
 

@@ -21,6 +21,8 @@ use crate::{
 };
 
 type Held<M> = HeldRoute<<M as RouteModel>::Holder>;
+/// The holder, `destination_cidr` and `next_hop`.
+pub type Parts<'a, Holder> = (&'a Value<Id<Holder>>, &'a Value<String>, &'a Value<String>);
 
 #[async_trait]
 pub trait RouteModel: Model {
@@ -31,8 +33,7 @@ pub trait RouteModel: Model {
 
     fn new(holder: Id<Self::Holder>, route: Route) -> Self;
 
-    /// The holder, `destination_cidr` and `next_hop`.
-    fn parts(&self) -> (&Value<Id<Self::Holder>>, &Value<String>, &Value<String>);
+    fn parts(&self) -> Parts<'_, Self::Holder>;
 
     /// Refuses a cloud that cannot add one.
     async fn check_cloud(_op: &Operation<'_>) -> Result<()> {

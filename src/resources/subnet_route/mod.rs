@@ -7,11 +7,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::shared::{
-    routes::{RouteModel, Routes},
+    routes::{Parts, RouteModel, Routes},
     spelling::is_cidr,
 };
 use crate::{
-    engine::{Value, model, required, rules},
+    engine::{model, required, rules},
     error::{Error, Result},
     lifecycle::{self, Operation, State, known},
     openstack::{
@@ -47,7 +47,7 @@ impl RouteModel for SubnetRouteModel {
         Self { subnet_id: subnet.into(), destination_cidr: route.destination.into(), next_hop: route.nexthop.into() }
     }
 
-    fn parts(&self) -> (&Value<Id<Subnet>>, &Value<String>, &Value<String>) {
+    fn parts(&self) -> Parts<'_, Subnet> {
         (&self.subnet_id, &self.destination_cidr, &self.next_hop)
     }
 
