@@ -121,9 +121,13 @@ impl Trial<'_> {
     /// Runs until every step has succeeded with no request still on its way.
     fn converge(&mut self, steps: &[Step], weather: &Weather) -> Verdict {
         let (mut kept, mut may_go) = (Objects::new(), Objects::new());
-        for holder in Holder::all(&self.workspaces) {
+        let called_for = |holder: &Holder| {
             let own = steps.iter().filter(|step| step.workspace == holder.workspace);
-            may_go.extend(own.flat_map(|step| &step.destroys).flat_map(|target| holder.named_by(target)));
+            Objects::from_iter(own.flat_map(|step| &step.destroys).flat_map(|target| holder.named_by(target)))
+        };
+        let older = judge::in_cloud(&self.cloud.inventory());
+        for holder in Holder::all(&self.workspaces) {
+            may_go.extend(called_for(&holder));
             may_go.extend(holder.spare());
             if holder.is_condemned { &mut may_go } else { &mut kept }.extend(holder.objects);
         }
@@ -136,6 +140,8 @@ impl Trial<'_> {
             judge::all_survive(&(&kept - &may_go), &live)?;
             judge::no_two_states_share(&holders)?;
             for holder in holders {
+                // What a killed run made enters the state only now, and the change may call for replacing it.
+                may_go.extend(&called_for(&holder) & &older);
                 let is_destroyed = |step: &Step| step.workspace == holder.workspace && step.command == "destroy";
                 if holder.is_condemned || steps.iter().any(is_destroyed) {
                     may_go.extend(holder.objects);
