@@ -15,6 +15,8 @@ use tempfile::TempDir;
 use crate::{Options, bare::Api, lock_watch, workspace::Side};
 
 pub const LATENCY: Duration = Duration::from_millis(50);
+/// What each row adds to a listing, as on the real OpenStack.
+const ROW_TIME: Duration = Duration::from_millis(4);
 pub const DELETE_TIME: Duration = Duration::from_secs(2);
 
 pub enum Cloud {
@@ -69,6 +71,7 @@ impl Sandbox {
         let process = Command::new(&options.steady)
             .args(["sandbox", "--platform=stock", "--build-seconds=0", "--clouds-yaml=clouds.yaml"])
             .arg(format!("--latency-ms={}", LATENCY.as_millis()))
+            .arg(format!("--row-ms={}", ROW_TIME.as_millis()))
             .current_dir(&folder)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
