@@ -23,8 +23,20 @@ enum Command {
     Docs(docs::Args),
 }
 
+#[cfg(not(windows))]
+fn main() -> ExitCode {
+    start()
+}
+
+/// Windows gives the main thread a stack of 1 MiB, where Linux and macOS give 8. Parsing nested HCL needs the room.
+#[cfg(windows)]
+fn main() -> std::io::Result<ExitCode> {
+    let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(start)?;
+    Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
+async fn start() -> ExitCode {
     run().await.unwrap_or_else(|error| {
         eprintln!("Error: {error:#}");
         ExitCode::FAILURE

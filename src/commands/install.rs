@@ -22,7 +22,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Some(dir) => std::path::absolute(dir)?,
         None => plugin_folder().context("cannot tell where your home folder is; name a folder with --dir")?,
     };
-    let folder = mirror.join(SOURCE).join(VERSION).join(platform());
+    let folder = mirror.join(PathBuf::from_iter(SOURCE.split('/'))).join(VERSION).join(platform());
     let destination = folder.join(format!("{}_v{VERSION}{}", env!("CARGO_PKG_NAME"), consts::EXE_SUFFIX));
     let replaces = destination.exists();
     copy_self(&folder, &destination).with_context(|| format!("cannot install into {}", folder.display()))?;

@@ -94,7 +94,11 @@ mod system {
 
 #[cfg(windows)]
 mod system {
-    use std::{io, net::Ipv4Addr};
+    use std::{
+        io::{self, Write},
+        net::Ipv4Addr,
+        time::Duration,
+    };
 
     use tokio::{net::TcpListener, signal::windows};
 
@@ -118,11 +122,15 @@ mod system {
         }
     }
 
-    pub fn hold_signals() -> io::Result<windows::CtrlC> {
-        windows::ctrl_c()
+    /// Terraform stops gracefully on Ctrl-Break too, and tries to when its console is closed.
+    pub fn hold_signals() -> io::Result<(windows::CtrlC, windows::CtrlBreak, windows::CtrlClose)> {
+        Ok((windows::ctrl_c()?, windows::ctrl_break()?, windows::ctrl_close()?))
     }
 
+    /// Ends when Terraform has died. It discards what follows the handshake, so a write fails only after that.
     pub async fn orphaned() {
-        std::future::pending().await
+        while writeln!(io::stdout()).is_ok() {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
     }
 }

@@ -16,8 +16,10 @@ impl Environment {
     pub fn of_process() -> Self {
         let variables =
             env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        // Windows ignores the case of a name, and spells one of its own `ProgramData`.
+        let spelling = |name: String| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
         Self {
-            variables: variables.collect(),
+            variables: variables.map(|(name, value)| (spelling(name), value)).collect(),
             working_folder: env::current_dir().unwrap_or_default(),
             home: env::home_dir(),
             etc: "/etc".into(),

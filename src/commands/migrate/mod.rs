@@ -22,7 +22,7 @@ use std::{
     collections::BTreeMap,
     fs,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::{MAIN_SEPARATOR, Path, PathBuf},
     process::ExitCode,
 };
 
@@ -90,7 +90,8 @@ fn rewrite(tree: &Tree, catalog: &Catalog, shown: &Path) -> Result<Rewrite> {
 }
 
 fn diff(path: &Path, old: Option<&str>, new: &str) -> String {
-    let path = path.display();
+    // A patch has forward slashes on Windows too.
+    let path = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
     let old_name = if old.is_some() { format!("a/{path}") } else { "/dev/null".to_owned() };
     let diff = similar::TextDiff::from_lines(old.unwrap_or_default(), new);
     diff.unified_diff().header(&old_name, &format!("b/{path}")).to_string()

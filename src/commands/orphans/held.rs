@@ -85,7 +85,7 @@ impl Held {
 }
 
 fn resources(path: &Path) -> anyhow::Result<Vec<SavedResource>> {
-    let text = std::fs::read_to_string(path)?;
+    let text = decode(std::fs::read(path)?).context("it is not UTF-8 or UTF-16 text")?;
     let text = text.trim_start_matches('\u{feff}').trim();
     // What a run leaves that was killed before its first write.
     if text.is_empty() {
@@ -94,4 +94,14 @@ fn resources(path: &Path) -> anyhow::Result<Vec<SavedResource>> {
     let state: StateFile = serde_json::from_str(text).context("it is not what `terraform state pull` prints")?;
     ensure!(state.version == 4, "it has format {}, and only format 4 is known", state.version);
     state.resources.context("it has no `resources`")
+}
+
+/// In Windows PowerShell, `terraform state pull > FILE` writes UTF-16.
+fn decode(bytes: Vec<u8>) -> Option<String> {
+    match bytes.as_chunks() {
+        ([[0xff, 0xfe], units @ ..], []) => {
+            char::decode_utf16(units.iter().copied().map(u16::from_le_bytes)).map(Result::ok).collect()
+        }
+        _ => String::from_utf8(bytes).ok(),
+    }
 }

@@ -1,5 +1,3 @@
-use std::fs;
-
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -28,7 +26,7 @@ fn the_first_file_on_the_search_path_is_the_only_one_read() {
         machine.variables(&[("OS_CLIENT_CONFIG_FILE", "chosen.yaml"), ("XDG_CONFIG_HOME", xdg.to_str().unwrap())]);
     for path in order {
         assert_eq!(password_of(&machine), path);
-        fs::remove_file(machine.path(path)).unwrap();
+        std::fs::remove_file(machine.path(path)).unwrap();
     }
     machine.refuses(block!(cloud = "prod"), &["No readable clouds.yaml", ".config/openstack", "chosen.yaml"]);
 }
