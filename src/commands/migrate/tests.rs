@@ -78,12 +78,9 @@ fn both_branches_of_a_condition_and_a_lookup_in_a_template_get_the_old_names() {
     let choice = "locals {\nit = var.big ? openstack_compute_instance_v2.a : openstack_compute_instance_v2.b\n\
                   ip = local.it.access_ip_v4\nall = openstack_compute_instance_v2.a.all_metadata\n}\n";
     let new = migrated(&format!("{servers}{choice}")).unwrap();
-    assert!(
-        [0, 2].contains(&new.matches("all_metadata =").count()) && new.matches("access_ip_v4 =").count() == 2,
-        "{new}"
-    );
+    assert!(["a", "b"].iter().all(|name| new.contains(&format!("= steady_server.{name}.private_ip"))), "{new}");
     let lookup = "locals { it = \"ip ${lookup(openstack_compute_instance_v2.a, var.name, 0)}\" }\n";
-    assert!(migrated(&format!("{servers}{lookup}")).unwrap().contains("access_ip_v4 ="));
+    assert!(migrated(&format!("{servers}{lookup}")).unwrap().contains("= steady_server.a.private_ip"));
 }
 
 #[test]
