@@ -1,4 +1,4 @@
-.PHONY: demo test test-cloud campaign test-tools bench test-release docs lint dist
+.PHONY: demo test test-cloud campaign test-tools bench test-release docs lint check-platforms test-wine dist
 
 # Runs examples/quickstart on the sandbox.
 demo:
@@ -42,6 +42,14 @@ docs:
 
 lint:
 	@scripts/lint
+
+# Runs clippy for macOS on Arm and for Windows.
+check-platforms:
+	@scripts/check-platforms
+
+# Builds for Windows, and runs the tests under Wine.
+test-wine:
+	@scripts/check-platforms wine
 
 # Writes this machine's release files to target/dist.
 dist:
