@@ -1,5 +1,5 @@
-# A tag such as v0.2.0 makes a draft release with the files that the Terraform Registry expects.
-# The Registry also wants the checksums signed: set the secrets GPG_PRIVATE_KEY and GPG_PASSPHRASE.
+# A tag such as v0.2.0 makes a draft release with the files that the Terraform and OpenTofu registries require.
+# It needs the secrets GPG_PRIVATE_KEY and GPG_PASSPHRASE. CONTRIBUTING.md has the steps to publish.
 name: release
 
 on:
@@ -70,8 +70,8 @@ jobs:
         env:
           KEY: ${{ secrets.GPG_PRIVATE_KEY }}
           PASSPHRASE: ${{ secrets.GPG_PASSPHRASE }}
-        if: env.KEY != ''
         run: |
+          : "${KEY:?The registries need a signature. Set the secret GPG_PRIVATE_KEY.}"
           gpg --batch --import <<<"$KEY"
           gpg --batch --pinentry-mode loopback --passphrase-fd 0 --detach-sign target/dist/*_SHA256SUMS <<<"$PASSPHRASE"
       - name: Draft the release
