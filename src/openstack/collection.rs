@@ -12,7 +12,7 @@ use std::{
 use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
 use jiff::Timestamp;
 use reqwest::Method;
-use tokio::sync::Semaphore;
+use tokio::{sync::Semaphore, time::Instant};
 
 use super::{
     call::Call,
@@ -161,10 +161,14 @@ impl<'a, K: Kind> Collection<'a, K> {
         'a: 'b,
     {
         Box::pin(async move {
-            match self.snapshot_in(Self::halves(id).0).await.and_then(|listing| listing.get(id)) {
-                Some(listed) => Ok(Some(listed)),
-                None => self.get(id).await,
+            let parent = Self::halves(id).0;
+            if let Some(listed) = self.snapshot_in(parent).await.and_then(|listing| listing.get(id)) {
+                return Ok(Some(listed));
             }
+            let started = Instant::now();
+            let object = self.get(id).await;
+            self.shared_listing(parent).inspect(|listing| listing.note_direct_read(started.elapsed()));
+            object
         })
     }
 
@@ -178,10 +182,13 @@ impl<'a, K: Kind> Collection<'a, K> {
         Some(self.snapshot().await?.all())
     }
 
-    async fn snapshot_in(self, parent: &str) -> Option<Arc<Snapshot<K>>> {
+    fn shared_listing(self, parent: &str) -> Option<Arc<SharedListing<K>>> {
         let cache = self.cache.filter(|_| self.reads_in_bulk && K::PARENT.is_some() != parent.is_empty())?;
-        let listing = cache.listings.locked().entry(parent.to_owned()).or_default().clone();
-        listing.snapshot(self.link, &self.path_in(parent), self.project_filter().await.ok()?).await
+        Some(cache.listings.locked().entry(parent.to_owned()).or_default().clone())
+    }
+
+    async fn snapshot_in(self, parent: &str) -> Option<Arc<Snapshot<K>>> {
+        self.shared_listing(parent)?.snapshot(self.link, &self.path_in(parent), self.project_filter().await.ok()?).await
     }
 
     /// For an object that the work at hand cannot do without.

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    pin::pin,
     sync::{
         Arc, Mutex,
         atomic::{AtomicUsize, Ordering},
@@ -9,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use tokio::time::Instant;
+use tokio::{sync::MutexGuard, time::Instant};
 
 use super::{
     connection::Link,
@@ -26,8 +27,9 @@ const LARGEST_PAGE: usize = 1000;
 const SHELF_LIFE: Duration = Duration::from_secs(60);
 /// A page that takes longer ends the listing.
 const PAGE_TIME: Duration = Duration::from_secs(8);
-/// Once a listing has taken so long, other reads stop waiting for it.
-const WAITING_TIME: Duration = Duration::from_secs(2);
+/// Other reads wait for a listing for the time of so many direct reads. On a busy cloud they would only slow it down.
+const WAITING_READS: u32 = 8;
+const SHORTEST_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Snapshot<K> {
     rows: HashMap<Id<K>, K>,
@@ -74,11 +76,39 @@ pub(super) struct SharedListing<K> {
     reads: AtomicUsize,
     taken: tokio::sync::Mutex<Option<Taken<K>>>,
     fetching_since: Mutex<Option<Instant>>,
+    slowest_direct_read: Mutex<Duration>,
 }
 
 impl<K> Default for SharedListing<K> {
     fn default() -> Self {
-        Self { reads: AtomicUsize::new(0), taken: Default::default(), fetching_since: Mutex::default() }
+        Self {
+            reads: AtomicUsize::new(0),
+            taken: Default::default(),
+            fetching_since: Mutex::default(),
+            slowest_direct_read: Mutex::default(),
+        }
+    }
+}
+
+impl<K> SharedListing<K> {
+    pub fn note_direct_read(&self, time: Duration) {
+        let mut slowest = self.slowest_direct_read.locked();
+        *slowest = time.max(*slowest);
+    }
+
+    /// `None` if another read has been fetching the listing for too long.
+    async fn turn(&self) -> Option<MutexGuard<'_, Option<Taken<K>>>> {
+        let since = self.fetching_since.locked().unwrap_or_else(Instant::now);
+        let give_up_at =
+            || since + (*self.slowest_direct_read.locked() * WAITING_READS).clamp(SHORTEST_WAIT, PAGE_TIME);
+        let mut lock = pin!(self.taken.lock());
+        // The first direct reads may end during the wait.
+        loop {
+            match tokio::time::timeout_at(give_up_at(), &mut lock).await {
+                Err(_) if Instant::now() < give_up_at() => {}
+                outcome => return outcome.ok(),
+            }
+        }
     }
 }
 
@@ -93,8 +123,7 @@ impl<K: Kind> SharedListing<K> {
         if self.reads.fetch_add(1, Ordering::Relaxed) < if K::PARENT.is_some() { 1 } else { DIRECT_READS } {
             return None;
         }
-        let give_up_at = self.fetching_since.locked().unwrap_or_else(Instant::now) + WAITING_TIME;
-        let mut taken = tokio::time::timeout_at(give_up_at, self.taken.lock()).await.ok()?;
+        let mut taken = self.turn().await?;
         let writes = link.connection().ok()?.writes.load(Ordering::Relaxed);
         let has_failed = |taken: &Taken<K>| matches!(taken.stage, Stage::Failed);
         taken.take_if(|taken| (taken.writes != writes && !has_failed(taken)) || taken.at.elapsed() > SHELF_LIFE);
@@ -127,6 +156,25 @@ impl<K: Kind> SharedListing<K> {
                 Ok(()) => {}
             }
             taken.at = Instant::now();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_read_waits_longer_for_a_listing_where_direct_reads_are_slow() {
+        for (read_ms, wait_ms) in [(50, 2000), (500, 4000), (1500, 8000), (3000, 2000)] {
+            let (listing, started) = (SharedListing::<()>::default(), Instant::now());
+            let _fetching = listing.turn().await.unwrap();
+            let waiting = async { listing.turn().await.is_none().then(|| started.elapsed()) };
+            let reading = async {
+                tokio::time::sleep(Duration::from_millis(read_ms)).await;
+                listing.note_direct_read(started.elapsed());
+            };
+            assert_eq!(tokio::join!(waiting, reading).0, Some(Duration::from_millis(wait_ms)));
         }
     }
 }
