@@ -5,9 +5,9 @@ use crate::report::{Columns, Row, SERVERS, figure};
 /// A label, and the cloud, subject, work and size of its row.
 const SHOWN: [(&str, [&str; 4]); 10] = [
     ("Apply a fleet of 100", ["sandbox", "fleet", "apply", "100"]),
+    ("Plan a fleet of 100", ["sandbox", "fleet", "plan, no change", "100"]),
+    ("Destroy a fleet of 100", ["sandbox", "fleet", "destroy", "100"]),
     ("Apply a fleet of 1,000", ["sandbox", "fleet", "apply", "1000"]),
-    ("Plan a fleet of 1,000", ["sandbox", "fleet", "plan, no change", "1000"]),
-    ("Destroy a fleet of 1,000", ["sandbox", "fleet", "destroy", "1000"]),
     ("Apply a load balancer", ["OpenStack", "balancer", "apply", "10"]),
     ("Destroy a load balancer", ["OpenStack", "balancer", "destroy", "10"]),
     ("Plan 500 DNS record sets", ["OpenStack", "record-sets", "plan, no change", "500"]),

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use crate::{Options, bare::Api, lock_watch, workspace::Side};
 
 pub const LATENCY: Duration = Duration::from_millis(50);
-/// What each row adds to a listing, as on the real OpenStack.
+/// What each row adds to a listing. On the real OpenStack a server adds 11 ms, a port 2 and an address 1.
 const ROW_TIME: Duration = Duration::from_millis(4);
 pub const DELETE_TIME: Duration = Duration::from_secs(2);
 
