@@ -9,7 +9,6 @@ use std::{
     time::Duration,
 };
 
-use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -253,8 +252,7 @@ impl Pools {
     }
 
     async fn remove(&self, op: &Operation<'_>, lineage: &Lineage, id: &Id<Member>) -> Result<()> {
-        let is_going = || async { Ok(op.members().get(id).await?.is_none_or(|member| member.is_busy())) };
-        let call = lineage.when_free(op, op.members().call_on(Method::DELETE, id, &[])).done_if(is_going);
+        let call = lineage.when_free(op, op.members().removal(id));
         op.members().delete_and_wait(id, call).await?;
         self.0.locked().retain(|place| !id.is(&place.id));
         Ok(())

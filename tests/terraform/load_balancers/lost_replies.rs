@@ -106,6 +106,21 @@ fn an_update_or_a_delete_whose_reply_is_lost_is_read_back() {
 }
 
 #[test]
+fn a_delete_that_gets_a_502_and_is_still_pending_fails_nothing() {
+    let cloud = Cloud::stock();
+    cloud.set(json!({ "build_seconds": 0 }));
+    let terraform = cloud.terraform();
+    terraform.config(&everything()).apply();
+    cloud.set(json!({ "load_balancer_change_seconds": 0.5 }));
+    for (address, _) in PARTS {
+        let request = format!(r"DELETE {}(\?|$)", path(&terraform, address));
+        cloud.on(&request, json!({ "reply": { "status": 502, "when": "after" } }));
+    }
+    terraform.run(&["destroy", "-auto-approve", "-parallelism=1"]).succeeded();
+    cloud.assert_nothing_is_left();
+}
+
+#[test]
 fn reads_that_lag_behind_each_write_fail_nothing() {
     let cloud = Cloud::stock();
     cloud.fault(json!(
