@@ -76,7 +76,7 @@ fn a_bad_state_file_or_a_failed_listing_is_an_error_and_never_a_finding() {
         (br#"{"format_version": "1.0", "values": {}}"#, "terraform state pull"),
         (br#"{"version": 3, "modules": []}"#, "format 3"),
         (br#"{"encrypted_data": "AA==", "encryption_version": "v0"}"#, "terraform state pull"),
-        (b"\xff\xfe{\0", "UTF-8"),
+        (b"\xff\xfe{", "UTF-8 or UTF-16"),
         (deep.as_bytes(), "recursion limit"),
     ] {
         fs::write(terraform.path("bad.tfstate"), contents).unwrap();
