@@ -83,7 +83,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (services, limits, flavors, images, networks, quotas) =
         tokio::join!(services(op), limits(op), flavors(op), images(op), networks(op), op.all_quotas());
     report.section("Services", services);
-    report.section("Steady cannot", limits);
+    if !limits.as_ref().is_ok_and(Vec::is_empty) {
+        report.section("Steady cannot", limits);
+    }
     report.needed_section("Flavors", flavors);
     report.needed_section("Images", images);
     report.section("Networks", networks);

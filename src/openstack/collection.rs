@@ -300,13 +300,18 @@ impl<'a, K: Kind> Collection<'a, K> {
         sent
     }
 
-    /// For a kind that is gone as soon as its service says so.
+    /// Returns once the service has accepted it.
     pub async fn delete(self, id: &Id<K>) -> Result<()> {
         self.send_delete(self.delete_call(id)).await
     }
 
     pub fn delete_call(self, id: &'a Id<K>) -> Call<'a> {
-        self.call_on(Method::DELETE, id, &[]).done_if(move || async move { Ok(self.get(id).await?.is_none()) })
+        self.deleting(id, self.call_on(Method::DELETE, id, &[]))
+    }
+
+    /// Marks a call as a delete, which has taken effect once the object is gone or on its way.
+    pub(super) fn deleting(self, id: &'a Id<K>, call: Call<'a>) -> Call<'a> {
+        call.done_if(move || async move { Ok(self.get(id).await?.is_none_or(|object| object.is_being_deleted())) })
     }
 
     /// Takes "already gone" for success.

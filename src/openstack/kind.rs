@@ -114,6 +114,11 @@ pub trait Kind: DeserializeOwned + Clone + Send + Sync + 'static {
         false
     }
 
+    /// Whether the cloud has accepted a delete that it has not finished.
+    fn is_being_deleted(&self) -> bool {
+        false
+    }
+
     /// For a service that still shows what it has deleted.
     fn is_gone(&self) -> bool {
         false

@@ -61,6 +61,10 @@ impl Kind for Snapshot {
         BEING_MADE.contains(&self.status) || OTHERWISE_PASSING.contains(&self.status)
     }
 
+    fn is_being_deleted(&self) -> bool {
+        self.status == DELETING
+    }
+
     fn is_healthy(&self) -> bool {
         !self.status.to_string().starts_with("error")
     }

@@ -18,6 +18,7 @@ use crate::{
 };
 
 const AVAILABLE: Status = Status::named("available");
+const ERROR_DELETING: Status = Status::named("error_deleting");
 pub(super) const DELETING: Status = Status::named("deleting");
 pub(super) const BEING_MADE: [Status; 2] = [Status::named("creating"), Status::named("downloading")];
 
@@ -121,19 +122,18 @@ impl<'a, K: Stored> Collection<'a, K> {
     }
 
     pub async fn delete_and_wait(self, id: &Id<K>) -> Result<()> {
-        let is_going = || async { Ok(self.get(id).await?.is_none_or(|object| *object.status() == DELETING)) };
-        self.send_delete(self.when_free(Method::DELETE, id, &[]).done_if(is_going)).await?;
+        self.send_delete(self.deleting(id, self.when_free(Method::DELETE, id, &[]))).await?;
         let mut rollback = Rollback::watch();
         let check = |object: &K| {
-            let status = object.status().to_string();
-            if status == "error_deleting" || rollback.has_happened(object.is_busy()) {
+            let status = object.status();
+            if *status == ERROR_DELETING || rollback.has_happened(object.is_busy()) {
                 return Err(Error::failed(format!(
                     "Cinder accepted the delete of {}, but could not carry it out: its status is {status}. \
                      The storage may have a volume or a snapshot that depends on it.",
                     id.labelled()
                 )));
             }
-            Ok(status)
+            Ok(status.to_string())
         };
         Wait::on(id.labelled(), &self.deadline, || self.get(id)).until_gone(check).await
     }

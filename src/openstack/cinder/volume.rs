@@ -98,6 +98,10 @@ impl Kind for Volume {
         self.attachments.first()?.server_id.as_deref()
     }
 
+    fn is_being_deleted(&self) -> bool {
+        self.status == DELETING
+    }
+
     fn is_healthy(&self) -> bool {
         !self.status.to_string().starts_with("error")
     }

@@ -42,11 +42,6 @@ impl RecordSet {
             || self.standard.r#type == "NS" && self.name() == zone.name()
     }
 
-    /// Older releases of Designate show a deleted one until the name servers have dropped it.
-    pub fn is_leaving(&self) -> bool {
-        self.standard.is_being_deleted()
-    }
-
     /// Such as `www.example.com. A`.
     pub fn title(&self) -> String {
         format!("{} {}", self.standard.name.absolute, self.standard.r#type)
@@ -74,6 +69,10 @@ impl Kind for RecordSet {
 
     fn own_words(&self) -> Vec<String> {
         self.standard.own_words()
+    }
+
+    fn is_being_deleted(&self) -> bool {
+        self.standard.is_being_deleted()
     }
 
     fn is_healthy(&self) -> bool {
@@ -110,10 +109,9 @@ impl Collection<'_, RecordSet> {
     pub async fn begin_deleting_set(self, id: &Id<RecordSet>) -> Result<()> {
         let (zones, zone) = (Collection::<Zone>::new(self.link, None), Id::new(id.halves().0));
         let occupancy = || async {
-            let is_stuck = |zone: Zone| !zone.standard().is_being_deleted() || !zone.is_healthy();
+            let is_stuck = |zone: Zone| !zone.is_being_deleted() || !zone.is_healthy();
             Ok(if zones.get(&zone).await?.is_some_and(is_stuck) { Occupancy::Blocked } else { Occupancy::Busy })
         };
-        let call = self.call_on(Method::DELETE, id, &[]).done_if(|| self.is_leaving(id));
-        self.send_delete(call.busy_if(400, occupancy)).await
+        self.send_delete(self.delete_call(id).busy_if(400, occupancy)).await
     }
 }

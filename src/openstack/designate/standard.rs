@@ -46,6 +46,7 @@ impl Standard {
         self.status == ERROR
     }
 
+    /// Designate may show a deleted object until the name servers have dropped it.
     pub(super) fn is_being_deleted(&self) -> bool {
         self.action.as_deref() == Some("DELETE")
     }
@@ -96,11 +97,6 @@ impl<'a, K: DesignateKind> Collection<'a, K> {
             _ => Err(unexpected(&subject, object.standard(), goal)),
         };
         Wait::on(&subject, &self.deadline, || self.get(id)).until_judged(goal, judge).await
-    }
-
-    /// Whether a delete has been accepted. Designate may show the object until the name servers have dropped it.
-    pub(super) async fn is_leaving(self, id: &Id<K>) -> Result<bool> {
-        Ok(self.get(id).await?.is_none_or(|object| object.standard().is_being_deleted()))
     }
 
     pub async fn wait_until_withdrawn(self, id: &Id<K>) -> Result<()> {

@@ -67,6 +67,10 @@ impl Kind for Zone {
         self.shared == Some(true)
     }
 
+    fn is_being_deleted(&self) -> bool {
+        self.standard.is_being_deleted()
+    }
+
     fn is_healthy(&self) -> bool {
         !self.standard.has_failed()
     }
@@ -108,10 +112,5 @@ impl<'a> Collection<'a, Zone> {
                 Some(_) => Occupancy::Blocked,
             })
         })
-    }
-
-    /// Its record sets go with it.
-    pub async fn begin_deleting_zone(self, id: &Id<Zone>) -> Result<()> {
-        self.send_delete(self.call_on(Method::DELETE, id, &[]).done_if(|| self.is_leaving(id))).await
     }
 }

@@ -143,8 +143,7 @@ impl Servers<'_> {
             true => self.when_free(Method::POST, id, &["action"]).json(json!({ "forceDelete": null })),
             false => self.when_free(Method::DELETE, id, &[]),
         };
-        let is_going = || async { Ok(self.get(id).await?.is_none_or(|server| server.is_being_deleted())) };
-        match self.send_delete(call.done_if(is_going)).await {
+        match self.send_delete(self.deleting(id, call)).await {
             Err(refusal) => Err(self.explain_refusal(id, refusal).await),
             accepted => accepted,
         }

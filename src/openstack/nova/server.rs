@@ -137,6 +137,10 @@ impl Kind for Server {
         [DELETED, Status::named("SOFT_DELETED")].contains(&self.status)
     }
 
+    fn is_being_deleted(&self) -> bool {
+        matches!(self.task_state.as_deref(), Some("deleting" | "soft-deleting"))
+    }
+
     fn is_healthy(&self) -> bool {
         self.status != ERROR && !self.is_being_deleted()
     }
@@ -215,10 +219,6 @@ impl Server {
 
     pub fn is_building(&self) -> bool {
         BUILDING.contains(&self.status)
-    }
-
-    pub fn is_being_deleted(&self) -> bool {
-        matches!(self.task_state.as_deref(), Some("deleting" | "soft-deleting"))
     }
 
     pub(super) fn activity(&self) -> String {

@@ -16,6 +16,7 @@ use crate::{
 };
 
 const ERROR: Status = Status::named("ERROR");
+const PENDING_DELETE: Status = Status::named("PENDING_DELETE");
 const DELETED: Status = Status::named("DELETED");
 
 /// What tells one of Octavia's kinds from the others.
@@ -114,6 +115,10 @@ impl<S: Shape> Kind for Entity<S> {
 
     fn is_gone(&self) -> bool {
         self.provisioning_status == DELETED
+    }
+
+    fn is_being_deleted(&self) -> bool {
+        self.provisioning_status == PENDING_DELETE
     }
 
     fn is_healthy(&self) -> bool {

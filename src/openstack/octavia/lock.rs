@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use reqwest::Method;
 use serde_json::json;
 use tokio::time::Instant;
 
@@ -53,14 +52,6 @@ impl<'a, S: Shape> Collection<'a, Entity<S>> {
         wait.paced_by_poll().just_created().until_judged(goal, judge).await
     }
 
-    /// A delete that has taken effect leaves the object in sight for a while.
-    pub fn removal(self, id: &'a Id<Entity<S>>) -> Call<'a> {
-        let is_going = move || async move {
-            Ok(self.get(id).await?.is_none_or(|object| object.status().to_string() == "PENDING_DELETE"))
-        };
-        self.call_on(Method::DELETE, id, &[]).done_if(is_going)
-    }
-
     /// Sends a delete, and waits until the object is gone.
     pub async fn delete_and_wait(self, id: &Id<Entity<S>>, call: Call<'_>) -> Result<()> {
         self.send_delete(call).await?;
@@ -105,7 +96,7 @@ impl<'a> Collection<'a, LoadBalancer> {
     }
 
     pub async fn delete_whole(self, id: &Id<LoadBalancer>, is_cascade: bool) -> Result<()> {
-        let call = self.removal(id).query(is_cascade.then_some(("cascade", "true")));
+        let call = self.delete_call(id).query(is_cascade.then_some(("cascade", "true")));
         self.delete_and_wait(id, self.when_free(id, call)).await
     }
 

@@ -43,7 +43,7 @@ pub async fn require_empty(op: &Operation<'_>, id: &Id<Zone>) -> Result<()> {
 async fn contents(op: &Operation<'_>, id: &Id<Zone>) -> Result<Vec<RecordSet>> {
     let Some(zone) = op.dns_zones().look_up_id(id).await? else { return Ok(Vec::new()) };
     let mut sets = op.dns_record_sets().list(RecordSet::in_zone(id)).await?;
-    sets.retain(|set| !set.is_part_of(&zone) && !set.is_leaving());
+    sets.retain(|set| !set.is_part_of(&zone) && !set.is_being_deleted());
     Ok(sets)
 }
 

@@ -81,7 +81,7 @@ impl Resource for ZoneResource {
         if !model.force_destroy.unwrap_or_default() {
             emptiness::require_empty(op, id).await?;
         }
-        op.dns_zones().begin_deleting_zone(id).await?;
+        op.dns_zones().delete(id).await?;
         designate::withdrawn(op, id, model.disable_status_check).await
     }
 

@@ -252,7 +252,7 @@ impl Pools {
     }
 
     async fn remove(&self, op: &Operation<'_>, lineage: &Lineage, id: &Id<Member>) -> Result<()> {
-        let call = lineage.when_free(op, op.members().removal(id));
+        let call = lineage.when_free(op, op.members().delete_call(id));
         op.members().delete_and_wait(id, call).await?;
         self.0.locked().retain(|place| !id.is(&place.id));
         Ok(())

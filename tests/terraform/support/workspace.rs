@@ -5,8 +5,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -18,6 +20,12 @@ const REQUIREMENTS: &str = r#"terraform {
   }
 }
 "#;
+
+/// Parsing the system's roots is a quarter of a run's CPU time in a debug build, and the sandbox has no TLS.
+static ONLY_ROOT: LazyLock<String> = LazyLock::new(|| {
+    let root = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap().cert;
+    format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", BASE64_STANDARD.encode(root.der()))
+});
 
 /// It needs no `init`. A test writes `main.tf`. The workspace writes `versions.tf`, `provider.tf`, a sandbox's
 /// `clouds.yaml`, and the locals `prefix`, `flavor`, `bigger_flavor`, `image`, `network` and `public_network`.
@@ -42,6 +50,9 @@ impl<'a> Workspace<'a> {
             symlink(PROVIDER, home.join("terraform-provider-steady")).unwrap();
             workspace.write("clouds.yaml", &cloud.clouds_yaml());
             workspace.env("NO_PROXY", "127.0.0.1");
+            workspace.write("home/roots/only.pem", &ONLY_ROOT);
+            let (file, folder) = (workspace.path("home/roots/only.pem"), workspace.path("home/roots"));
+            workspace.env("SSL_CERT_FILE", file).env("SSL_CERT_DIR", folder);
             home.clone()
         };
         let overrides = format!(r#"dev_overrides {{ "terraform.local/steady/steady" = {} }}"#, json!(plugins));

@@ -250,7 +250,7 @@ where
             let occupancy = op.load_balancers().occupancy(&lineage.balancer).await?;
             require_childless().await.map(|()| occupancy)
         };
-        match objects.delete_and_wait(id, objects.removal(id).busy_if(409, occupancy)).await {
+        match objects.delete_and_wait(id, objects.delete_call(id).busy_if(409, occupancy)).await {
             Err(refusal) if refusal.status() == Some(409) => Self::leave_to_cascade(op, &lineage, id, refusal).await,
             deleted => deleted,
         }
