@@ -25,6 +25,11 @@ impl Status {
     pub const fn named(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))
     }
+
+    /// For a family of statuses, such as Cinder's `error_deleting` and `error_extending`.
+    pub fn starts_with(&self, family: &str) -> bool {
+        self.0.starts_with(family)
+    }
 }
 
 impl fmt::Display for Status {

@@ -77,4 +77,6 @@ jobs:
       - name: Draft the release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --notes-file CHANGELOG.md target/dist/*
+        run: |
+          awk '/^## /{sections++} sections == 1' CHANGELOG.md |
+            gh release create "$GITHUB_REF_NAME" --draft --verify-tag --notes-file - target/dist/*

@@ -32,7 +32,7 @@ pub struct Private {
 }
 
 impl Private {
-    /// A plan saved by an earlier release may hold plain text, which only that plan's own run needed.
+    /// Terraform sends no bytes for a resource that has no private data.
     pub fn from_bytes(bytes: &[u8]) -> Self {
         serde_json::from_slice(bytes).unwrap_or_default()
     }

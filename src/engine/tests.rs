@@ -182,7 +182,7 @@ async fn a_veto_stops_only_a_replacement() {
     let update = engine.planned(&state, &private, "kept").await.unwrap();
     let refused = engine.planned(&Dynamic::Null, &update.private, "kept").await.err().unwrap();
     assert_eq!(refused, ["This replacement would lose data"]);
-    assert_eq!(Private::from_bytes(b"The plain text of an earlier release."), Private::default());
+    assert_eq!(Private::from_bytes(b""), Private::default());
 }
 
 #[tokio::test]

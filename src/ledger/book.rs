@@ -47,7 +47,7 @@ pub struct Ledger {
 pub(super) struct Mark {
     /// The name of its entry.
     pub on: String,
-    /// The word by which this run took it over, if it did.
+    /// The label by which this run took it over, if it did.
     pub claim: Option<String>,
     /// When the object was last known to be ours.
     pub held_at: Timestamp,
@@ -63,10 +63,10 @@ impl Ledger {
     }
 
     /// What the create request for this entry must write on the object.
-    pub fn words(&self, cloud: &Services<'_>, name: &str) -> Vec<String> {
-        let mut words = self.stamp(cloud, name).words();
-        words.extend((self.marked() == Some(name)).then(|| stamp::UNFINISHED.to_owned()));
-        words
+    pub fn labels(&self, cloud: &Services<'_>, name: &str) -> Vec<String> {
+        let mut labels = self.stamp(cloud, name).labels();
+        labels.extend((self.marked() == Some(name)).then(|| stamp::UNFINISHED.to_owned()));
+        labels
     }
 
     /// The name of the entry whose object may still be marked as unfinished.

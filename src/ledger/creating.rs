@@ -22,7 +22,7 @@ const LOOK_TIME: Duration = Duration::from_secs(120);
 
 /// One object to create.
 pub struct Order<'a> {
-    /// The name of its entry. The call must carry the ledger's words for that.
+    /// The name of its entry. The call must carry the ledger's labels for that.
     pub entry: &'a str,
     pub kind: &'a dyn Tracked,
     pub call: Call<'a>,

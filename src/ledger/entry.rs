@@ -72,8 +72,8 @@ pub struct Candidate {
     pub name: String,
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
-    /// Steady's own words on it.
-    pub words: Vec<String>,
+    /// Steady's own labels on it.
+    pub labels: Vec<String>,
     pub is_healthy: bool,
     pub is_busy: bool,
     pub is_attached: bool,
@@ -109,7 +109,7 @@ impl Search {
     /// The candidates that the requests have made, the one to keep first. People copy stamps to clones.
     pub fn made<'a>(&self, candidates: &'a [Candidate]) -> Vec<&'a Candidate> {
         let is_proved = |object: &Candidate| match self.proof {
-            Proof::Stamp => !object.words.is_empty(),
+            Proof::Stamp => !object.labels.is_empty(),
             Proof::NaturalKey { .. } => true,
             Proof::None { .. } => false,
         };
@@ -120,7 +120,7 @@ impl Search {
 
     /// Whether an object that has no stamp could be these requests' work.
     pub fn suspects(&self, object: &Candidate) -> bool {
-        object.words.is_empty() && object.name == self.name && self.is_new(object)
+        object.labels.is_empty() && object.name == self.name && self.is_new(object)
     }
 }
 
@@ -212,7 +212,7 @@ mod tests {
                     name: name.into(),
                     created_at: Some(at(second)),
                     is_healthy,
-                    words: vec!["stamp".into()],
+                    labels: vec!["stamp".into()],
                     ..Candidate::default()
                 };
                 all.into_iter().enumerate().map(object).collect()
@@ -296,7 +296,7 @@ mod tests {
         let object = |id: &str| Candidate {
             id: id.into(),
             name: "web".into(),
-            words: vec!["stamp".into()],
+            labels: vec!["stamp".into()],
             ..Candidate::default()
         };
         let mut entry = lost(1, Some("kept"), Proof::Stamp).settle(&[object("kept"), object("twin")], at(1));

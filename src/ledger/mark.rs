@@ -31,11 +31,11 @@ const LONGEST_OUTAGE: Duration = Duration::from_secs(120);
 
 impl Candidate {
     pub fn is_unfinished(&self) -> bool {
-        self.words.iter().any(|word| word == UNFINISHED) && self.words.iter().all(|word| word != KEPT)
+        self.labels.iter().any(|label| label == UNFINISHED) && self.labels.iter().all(|label| label != KEPT)
     }
 
     pub(super) fn claims(&self) -> impl Iterator<Item = &String> {
-        self.words.iter().filter(|word| word.starts_with(CLAIM))
+        self.labels.iter().filter(|label| label.starts_with(CLAIM))
     }
 
     /// When the cloud or a claimant last changed it. A new tag does not change Nova's time, so a claim has its own.
@@ -49,10 +49,10 @@ fn claimed_at(claim: &str) -> Option<Timestamp> {
 }
 
 /// Unlike a create, this write can be repeated after a 5xx at no risk.
-async fn set_word(cloud: &Services<'_>, kind: &dyn Slow, id: &str, word: &str, is_wanted: bool) -> Result<()> {
+async fn set_label(cloud: &Services<'_>, kind: &dyn Slow, id: &str, label: &str, is_wanted: bool) -> Result<()> {
     let started = Instant::now();
     loop {
-        match kind.set_word(cloud, id, word, is_wanted).await {
+        match kind.set_label(cloud, id, label, is_wanted).await {
             Err(error) if error.status() >= Some(500) && started.elapsed() < LONGEST_OUTAGE => {
                 cloud.deadline.sleep(poll_gap(started.elapsed()) * 2).await.map_err(|_| error)?;
             }
@@ -68,36 +68,36 @@ pub(super) async fn claim(cloud: &Services<'_>, kind: &dyn Slow, objects: &[Cand
         let outcome = contest(cloud, kind, object, &own).await;
         if !matches!(outcome, Ok(true)) {
             for object in objects.iter().take(contested) {
-                let _it_goes_stale_otherwise = set_word(cloud, kind, &object.id, &own, false).await;
+                let _it_goes_stale_otherwise = set_label(cloud, kind, &object.id, &own, false).await;
             }
             return outcome.map(|_| None);
         }
     }
     for object in objects {
         for stale in object.claims() {
-            set_word(cloud, kind, &object.id, stale, false).await?;
+            set_label(cloud, kind, &object.id, stale, false).await?;
         }
     }
     Ok(Some(own))
 }
 
 async fn contest(cloud: &Services<'_>, kind: &dyn Slow, object: &Candidate, own: &String) -> Result<bool> {
-    set_word(cloud, kind, &object.id, own, true).await?;
+    set_label(cloud, kind, &object.id, own, true).await?;
     let (started, poll) = (Instant::now(), || async { kind.get(cloud, &object.id).await.map(Some) });
     let judge = |seen: Option<Candidate>| {
         let Some(seen) = seen.filter(Candidate::is_unfinished) else { return Ok(Progress::Done(false)) };
-        let first_rival = seen.claims().filter(|claim| *claim != own && !object.words.contains(claim)).min();
+        let first_rival = seen.claims().filter(|claim| *claim != own && !object.labels.contains(claim)).min();
         Ok(match first_rival {
-            None if seen.words.contains(own) => Progress::Done(true),
+            None if seen.labels.contains(own) => Progress::Done(true),
             Some(rival) if rival < own => Progress::Done(false),
             _ if started.elapsed() > CONTEST_TIME => Progress::Done(false),
             _ => Progress::NotYet("another run's claim".into()),
         })
     };
-    Wait::on(label(kind, &object.id), &cloud.deadline, poll).until_judged("be taken over", judge).await
+    Wait::on(subject(kind, &object.id), &cloud.deadline, poll).until_judged("be taken over", judge).await
 }
 
-fn label(kind: &dyn Tracked, id: &str) -> String {
+fn subject(kind: &dyn Tracked, id: &str) -> String {
     format!("{} {id}", kind.noun())
 }
 
@@ -117,11 +117,11 @@ impl Mark {
                 }
                 Some(_) => Err(Error::new(
                     ErrorKind::TakenOver,
-                    format!("Another run took {} for abandoned, and has taken it over.", label(kind, id)),
+                    format!("Another run took {} for abandoned, and has taken it over.", subject(kind, id)),
                 )),
             }
         };
-        Wait::on(label(kind, id), &cloud.deadline, poll).until_judged("be this run's alone", judge).await
+        Wait::on(subject(kind, id), &cloud.deadline, poll).until_judged("be this run's alone", judge).await
     }
 }
 
@@ -148,7 +148,7 @@ impl Ledger {
             ids.extend(search.made(&candidates).into_iter().map(|object| object.id.clone()));
         }
         for id in &ids {
-            set_word(cloud, kind, id, UNFINISHED, false).await?;
+            set_label(cloud, kind, id, UNFINISHED, false).await?;
             mark.outlast_claims(cloud, kind, id, true).await?;
         }
         // An object that is not to be seen yet still has its mark.
@@ -161,14 +161,15 @@ impl Ledger {
 
     /// Undoes `unmark`, for an object that Terraform will never hear of.
     pub async fn mark_again(cloud: &Services<'_>, kind: &dyn Slow, id: &str) -> Result<()> {
-        kind.set_word(cloud, id, UNFINISHED, true).await
+        kind.set_label(cloud, id, UNFINISHED, true).await
     }
 }
 
 /// Keeps other runs from taking over an object that a state is about to hold, or what was made along with it.
 pub async fn unmark_imported(cloud: &Services<'_>, kind: &dyn Slow, unfinished: &[Candidate], key: Uuid) -> Result<()> {
-    for object in unfinished.iter().filter(|object| Stamp::among(&object.words).is_some_and(|stamp| stamp.key == key)) {
-        set_word(cloud, kind, &object.id, UNFINISHED, false).await?;
+    for object in unfinished.iter().filter(|object| Stamp::among(&object.labels).is_some_and(|stamp| stamp.key == key))
+    {
+        set_label(cloud, kind, &object.id, UNFINISHED, false).await?;
     }
     Ok(())
 }

@@ -79,7 +79,7 @@ impl Ledger {
         let suspects = unproved.iter().filter(is_suspect).map(|object| object.id.clone()).collect();
 
         for twin in entry.twins.clone().iter().filter(|_| twins == Twins::Delete) {
-            tracing::warn!("deleting {} {twin}, the twin of a repeated create", kind.noun());
+            tracing::warn!("deleting {} {twin}, a duplicate from a repeated create", kind.noun());
             kind.delete(cloud, twin).await?;
             candidates.retain(|object| object.id != *twin);
             entry.twin_is_deleted(twin);

@@ -93,7 +93,7 @@ impl Ledger {
             left.push(format!("Steady could not look for what a killed run may have left: {error}"));
             Vec::new()
         });
-        let stamps = Vec::from_iter(marked.iter().filter_map(|object| Some((object, Stamp::among(&object.words)?))));
+        let stamps = Vec::from_iter(marked.iter().filter_map(|object| Some((object, Stamp::among(&object.labels)?))));
         for (object, Stamp { key, .. }) in stamps.iter().cloned() {
             if with_fingerprint(key, &request) != key || !unfinished.examined.locked().insert(key) {
                 continue;

@@ -37,10 +37,10 @@ pub trait Slow: Tracked {
     /// At least those that are marked.
     async fn unfinished(&self, cloud: &Services<'_>) -> Result<Vec<Candidate>>;
 
-    /// Adds or removes one of Steady's words, whatever else is being written to the object.
-    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()>;
+    /// Adds or removes one of Steady's labels, whatever else is being written to the object.
+    async fn set_label(&self, cloud: &Services<'_>, id: &str, label: &str, is_wanted: bool) -> Result<()>;
 
-    /// Whether `set_word` is safe on this cloud while another run does the same.
+    /// Whether `set_label` is safe on this cloud while another run does the same.
     async fn can_be_claimed(&self, _cloud: &Services<'_>) -> Result<bool> {
         Ok(true)
     }
@@ -83,7 +83,7 @@ fn candidate<K: Kind>(object: K) -> Candidate {
         name: object.name().unwrap_or_default().to_owned(),
         created_at: object.origin().created_at,
         updated_at: object.origin().updated_at,
-        words: object.own_words(),
+        labels: object.steady_labels(),
         is_healthy: object.is_healthy(),
         is_busy: object.is_busy(),
         is_attached: object.parent().is_some_and(|parent| !parent.is_empty()),
@@ -139,8 +139,8 @@ impl Slow for Servers {
         cloud.servers().unfinished().await.map(candidates)
     }
 
-    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()> {
-        cloud.servers().set_mark(&Id::new(id), word, is_wanted).await
+    async fn set_label(&self, cloud: &Services<'_>, id: &str, label: &str, is_wanted: bool) -> Result<()> {
+        cloud.servers().set_label(&Id::new(id), label, is_wanted).await
     }
 }
 
@@ -178,8 +178,8 @@ impl Slow for Volumes {
         }
     }
 
-    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()> {
-        cloud.volumes().set_mark(&Id::new(id), word, is_wanted).await
+    async fn set_label(&self, cloud: &Services<'_>, id: &str, label: &str, is_wanted: bool) -> Result<()> {
+        cloud.volumes().set_metadata_label(&Id::new(id), label, is_wanted).await
     }
 
     /// One that is attached is not: a soft-deleted server still holds it.
@@ -219,8 +219,8 @@ impl Slow for Snapshots {
         cloud.snapshots().unfinished().await.map(candidates)
     }
 
-    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()> {
-        cloud.snapshots().set_mark(&Id::new(id), word, is_wanted).await
+    async fn set_label(&self, cloud: &Services<'_>, id: &str, label: &str, is_wanted: bool) -> Result<()> {
+        cloud.snapshots().set_metadata_label(&Id::new(id), label, is_wanted).await
     }
 }
 
@@ -256,8 +256,8 @@ impl Slow for Addresses {
         self.lookalikes(cloud, "").await
     }
 
-    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()> {
-        cloud.addresses().set_word(&Id::new(id), word, is_wanted).await
+    async fn set_label(&self, cloud: &Services<'_>, id: &str, label: &str, is_wanted: bool) -> Result<()> {
+        cloud.addresses().set_label(&Id::new(id), label, is_wanted).await
     }
 
     async fn can_be_claimed(&self, cloud: &Services<'_>) -> Result<bool> {

@@ -100,7 +100,7 @@ async fn in_turn(op: &Operation<'_>, id: Option<String>, work: impl Future<Outpu
 }
 
 /// Settles the ledger again and again, for as long as `until` gives a time.
-pub(super) async fn outwait<R: Resource>(
+pub(super) async fn settle_until<R: Resource>(
     op: &Operation<'_>,
     state: &mut State<R::Model>,
     until: fn(&Ledger) -> Option<Timestamp>,
@@ -117,7 +117,7 @@ pub(super) async fn outwait<R: Resource>(
 async fn try_update<R: Resource>(op: &Operation<'_>, planned: &R::Model, state: &mut State<R::Model>) -> Result<()> {
     state.record.check_place::<R::Object>(op).await?;
     // Asking again for an object that may yet turn up would make a twin.
-    outwait::<R>(op, state, Ledger::awaited_until).await?;
+    settle_until::<R>(op, state, Ledger::awaited_until).await?;
     let object = find::<R>(op, state).await?;
     let object = object.ok_or_else(|| Error::failed("It has been deleted since the plan was made. Plan again."))?;
     let (id, before) = (object.id().clone(), state.ledger.entries.clone());
@@ -129,7 +129,7 @@ async fn try_update<R: Resource>(op: &Operation<'_>, planned: &R::Model, state: 
 async fn try_delete<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
     state.record.check_place::<R::Object>(op).await?;
     let looks = Looks::start();
-    outwait::<R>(op, state, Ledger::running_until).await?;
+    settle_until::<R>(op, state, Ledger::running_until).await?;
     if let Some(id) = state.record.id() {
         // A delete that came before the object could be seen would take its 404 for success.
         while state.ledger.may_be_unseen(OWN, op.now()) && find::<R>(op, state).await?.is_none() {

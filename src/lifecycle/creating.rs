@@ -119,7 +119,7 @@ pub(super) async fn delete_twins<R: Resource>(op: &Operation<'_>, state: &mut St
         state.ledger.confirm_hold(op, kind, &id).await?;
     }
     if let Err(error) = settle::<R>(op, state, Twins::Delete).await {
-        tracing::warn!("could not look for twins: {}", error.message.replace('\n', " "));
+        tracing::warn!("could not look for duplicates: {}", error.message.replace('\n', " "));
     }
     Ok(())
 }

@@ -11,10 +11,10 @@ use super::{
     planning, reading,
     report::report,
     resource::Resource,
-    run::Fate,
+    run::PlannedAction,
     settling::holds_anything,
     spelling::keep_uuids,
-    state::{Record, State, parse_duration},
+    state::{Record, State, chosen_timeout},
     upgrade::upgrade,
 };
 use crate::{
@@ -77,8 +77,7 @@ impl<R: Resource> Managed<R> {
         setting: &'static str,
         default: Duration,
     ) -> Operation<'a> {
-        let chosen = timed.get("timeouts").get(setting).as_text().and_then(parse_duration);
-        let op = context.operation(chosen.unwrap_or(default), Some(setting));
+        let op = context.operation(chosen_timeout(timed, setting).unwrap_or(default), Some(setting));
         // By the time of an apply, only a region that was left out is unknown.
         let is_applying = setting != "read";
         let region = Some(located.get("region")).filter(|region| !is_applying || region.is_wholly_known());
@@ -150,9 +149,9 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
         };
         if refreshed.is_some() && !state.ledger.twins().is_empty() {
             op.warn(
-                format!("A twin turned up while {}", Self::doing("reading", &prior)),
+                format!("Found a duplicate while {}", Self::doing("reading", &prior)),
                 format!(
-                    "A create request whose reply was lost has landed late: {}. The next apply or destroy deletes it.",
+                    "The cloud carried out a create request whose reply was lost: {}. The next apply or destroy deletes it.",
                     state.ledger.twins().join(", ")
                 ),
             );
@@ -207,7 +206,7 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
         let mut state = State::from_object(&prior);
         let outcome = applying::delete::<R>(&op, &mut state).await;
         if let Some(id) = prior.get("id").as_text().filter(|_| outcome.is_ok()) {
-            op.run.note_fate(&R::key_in_run(id), Fate::Goes);
+            op.run.note_planned_action(&R::key_in_run(id), PlannedAction::Goes);
         }
         let left = if outcome.is_ok() { Dynamic::Null } else { keep_uuids(state.to_object(), &prior) };
         Self::conclude(&op, outcome, "deleting", &prior, diagnostics);

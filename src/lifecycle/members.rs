@@ -13,9 +13,9 @@ use super::{
     reading,
     report::report,
     resource::Resource,
-    run::Fate,
+    run::PlannedAction,
     settling,
-    state::{Record, State, parse_duration},
+    state::{Record, State, chosen_timeout},
     upgrade,
 };
 pub use super::{
@@ -61,8 +61,7 @@ pub async fn operation<'a, R: Resource>(
 
 /// The same operation, with the whole time that the `timeouts` of `timed` give one member.
 pub fn renewed<'a, R: Resource>(op: &Operation<'a>, timed: &Dynamic, setting: &'static str) -> Operation<'a> {
-    let chosen = timed.get("timeouts").get(setting).as_text().and_then(parse_duration);
-    op.renewed(chosen.unwrap_or(usual_time::<R>(setting)), setting)
+    op.renewed(chosen_timeout(timed, setting).unwrap_or(usual_time::<R>(setting)), setting)
 }
 
 /// `doing` completes "… while".
@@ -101,8 +100,8 @@ pub async fn take_quota<R: Resource>(op: &Operation<'_>, change: &Change<State<R
     if_configured(demand.review(op, true).await)
 }
 
-pub fn note_fate<M>(op: &Operation<'_>, state: &State<M>, fate: Fate) {
-    state.record.id.iter().for_each(|id| op.run.note_fate(id, fate));
+pub fn note_planned_action<M>(op: &Operation<'_>, state: &State<M>, action: PlannedAction) {
+    state.record.id.iter().for_each(|id| op.run.note_planned_action(id, action));
 }
 
 /// With no refresh, nothing else tells the quotas of a member that goes.
@@ -160,7 +159,7 @@ pub async fn hand_over<R: Resource>(op: &Operation<'_>, state: &mut State<R::Mod
 
 /// Waits for the create requests that may still be running, and deletes their twins.
 pub async fn settle<R: Resource>(op: &Operation<'_>, state: &mut State<R::Model>) -> Result<()> {
-    applying::outwait::<R>(op, state, Ledger::running_until).await
+    applying::settle_until::<R>(op, state, Ledger::running_until).await
 }
 
 /// Of its object and its companions.

@@ -38,5 +38,5 @@ pub use references::{keep_if_respelled, known, require_for_replacement, resolve_
 pub use registered::{Holdings, Registered, Stamped};
 pub use report::report;
 pub use resource::{Companion, Recognition, Resource};
-pub use run::{Displaced, Fate};
+pub use run::{Displaced, PlannedAction};
 pub use state::{State, duration, parse_duration};

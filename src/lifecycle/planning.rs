@@ -7,7 +7,7 @@ use super::{
     operation::Operation,
     quota,
     resource::Resource,
-    run::Fate,
+    run::PlannedAction,
     spelling::is_same_uuid,
     state::State,
 };
@@ -42,7 +42,7 @@ pub(super) async fn plan<R: Migration>(
     }
     let was_refreshed = id.as_ref().is_some_and(|id| op.run.has_refreshed(id));
     match &id {
-        Some(id) => op.run.note_fate(id, Fate::Changes),
+        Some(id) => op.run.note_planned_action(id, PlannedAction::Changes),
         None => op.run.note_create(R::NAME),
     }
     if change.prior.as_ref().is_none_or(|prior| prior.name() != change.planned.name()) {
@@ -57,7 +57,7 @@ pub(super) async fn plan<R: Migration>(
 
     let is_configured = until_unconfigured(R::plan(op, change).await)?;
     change.replacing.retain(|name| !is_same_uuid(prior.get(name), config.get(name)));
-    call_off_maybes::<R>(op, config, &prior, change).await;
+    defer_uncertain_replacement::<R>(op, config, &prior, change).await;
     migration::guard::<R>(op, change)?;
     if let Some(cost) = change.replacement_warning.take().filter(|_| !change.replacing.is_empty()) {
         op.warn("This replacement loses data", cost);
@@ -67,18 +67,18 @@ pub(super) async fn plan<R: Migration>(
         .replaced_id
         .as_deref()
         .map(R::key_in_run)
-        .filter(|id| op.run.fate_so_far(id).is_some() || op.run.has_refreshed(id));
+        .filter(|id| op.run.planned_action_so_far(id).is_some() || op.run.has_refreshed(id));
     if let Some(id) = &replaced.or(id.clone()) {
-        let fate = match &change.prior {
+        let action = match &change.prior {
             Some(prior)
                 if change.replacing.is_empty() && prior.model.to_object() == change.planned.model.to_object() =>
             {
-                Fate::Stays
+                PlannedAction::Stays
             }
-            Some(_) if change.replacing.is_empty() => Fate::Changes,
-            _ => Fate::Goes,
+            Some(_) if change.replacing.is_empty() => PlannedAction::Changes,
+            _ => PlannedAction::Goes,
         };
-        op.run.note_fate(id, fate);
+        op.run.note_planned_action(id, action);
     }
     if change.prior.is_some() && !change.replacing.is_empty() && !was_refreshed && is_configured {
         let names = Vec::from_iter(change.replacing.iter().copied()).join("`, `");
@@ -144,7 +144,7 @@ pub(super) fn until_unconfigured(outcome: Result<()>) -> Result<bool> {
 }
 
 /// Plans an update for an argument whose value is unknown, unless it is sure to change.
-async fn call_off_maybes<R: Resource>(
+async fn defer_uncertain_replacement<R: Resource>(
     op: &Operation<'_>,
     config: &Dynamic,
     prior: &Dynamic,
@@ -155,7 +155,7 @@ async fn call_off_maybes<R: Resource>(
         // Beside an argument that takes a name, the state has the id under `NAME_id`.
         let held = prior.get(&format!("{name}_id")).as_text().or(prior.get(name).as_text());
         let points_at_what_goes = match held {
-            Some(id) => op.run.fate(&id.to_lowercase()).await == Some(Fate::Goes),
+            Some(id) => op.run.planned_action(&id.to_lowercase()).await == Some(PlannedAction::Goes),
             None => false,
         };
         if !points_at_what_goes && !R::is_replaced_on_unknown(op, name) {

@@ -8,7 +8,7 @@ use super::{
     budget::{Amounts, Needs},
     operation::Operation,
     resource::Resource,
-    run::Fate,
+    run::PlannedAction,
     state::State,
 };
 use crate::{
@@ -150,7 +150,7 @@ async fn credit_all(op: &Operation<'_>) {
             let held = op.run.budget.books.locked().unbooked();
             for key in held {
                 let is_dropped = op.run.budget.books.locked().dropped.contains(&key);
-                if is_dropped || op.run.fate(&key).await == Some(Fate::Goes) {
+                if is_dropped || op.run.planned_action(&key).await == Some(PlannedAction::Goes) {
                     credit(op, &key).await;
                 }
             }

@@ -48,11 +48,11 @@ pub(super) async fn read_listed<R: Resource>(
     secure::<R>(op, state).await?;
     // A tag outlives the description that overrules it, and a storage driver may write back a volume's old metadata.
     if let (Some(kind), Some(held)) = (R::SLOW, object.as_ref().filter(|_| state.record.id.is_value()))
-        && held.own_words().iter().any(|word| word == stamp::UNFINISHED)
+        && held.steady_labels().iter().any(|label| label == stamp::UNFINISHED)
         && held.is_healthy()
         && !held.is_busy()
     {
-        let _the_next_refresh_tries_again = kind.set_word(op, held.id(), stamp::UNFINISHED, false).await;
+        let _the_next_refresh_tries_again = kind.set_label(op, held.id(), stamp::UNFINISHED, false).await;
     }
     match (state.record.id(), object.take()) {
         (Some(_), Some(object)) => R::update_model(op, object, state).await,

@@ -33,7 +33,7 @@ const START_TIME: Duration = Duration::from_millis(500);
 
 /// What the plan does to a resource that it has read.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum PlannedAction {
     Stays,
     Changes,
     /// It is replaced, or has left the configuration.
@@ -45,7 +45,7 @@ enum Stage {
     Reading,
     /// A tainted or dropped resource stays so, since Terraform never plans it with its state.
     Read(Instant),
-    Planned(Fate),
+    Planned(PlannedAction),
 }
 
 /// An address that had to come off its port to let something else be deleted.
@@ -107,9 +107,9 @@ impl Run {
         self.refreshed.locked().insert(id.to_owned(), before_drift);
     }
 
-    pub(super) fn note_fate(&self, id: &str, fate: Fate) {
+    pub(super) fn note_planned_action(&self, id: &str, action: PlannedAction) {
         self.note_call();
-        self.stages.locked().insert(id.to_owned(), Stage::Planned(fate));
+        self.stages.locked().insert(id.to_owned(), Stage::Planned(action));
     }
 
     pub(super) fn note_create(&self, resource: &'static str) {
@@ -129,8 +129,8 @@ impl Run {
         }
     }
 
-    /// Like `fate`, for an object that Terraform may reach only late in the plan.
-    pub async fn fate_in_the_end(&self, id: &str) -> Option<Fate> {
+    /// Like `planned_action`, for an object that Terraform may reach only late in the plan.
+    pub async fn final_planned_action(&self, id: &str) -> Option<PlannedAction> {
         let is_reached = async {
             while !self.stages.locked().contains_key(id) {
                 tokio::time::sleep(START_TIME / 10).await;
@@ -140,7 +140,7 @@ impl Run {
             () = is_reached => {}
             () = self.wait_until_quiet(4 * START_TIME) => {}
         }
-        self.fate(id).await
+        self.planned_action(id).await
     }
 
     /// True only in the run that makes a plan. The one that applies it plans each change again, with no refresh.
@@ -156,12 +156,12 @@ impl Run {
     ///
     /// Terraform reads the resources that have left the configuration first, but in no order with any other. It plans
     /// one that stays right after reading it.
-    pub async fn fate(&self, id: &str) -> Option<Fate> {
+    pub async fn planned_action(&self, id: &str) -> Option<PlannedAction> {
         loop {
             let stage = self.stages.locked().get(id).copied();
             match stage {
-                Some(Stage::Planned(fate)) => return Some(fate),
-                Some(Stage::Read(at)) if at.elapsed() > 2 * START_TIME => return Some(Fate::Goes),
+                Some(Stage::Planned(action)) => return Some(action),
+                Some(Stage::Read(at)) if at.elapsed() > 2 * START_TIME => return Some(PlannedAction::Goes),
                 None if self.first_call.get().is_none_or(|at| at.elapsed() > 2 * START_TIME) => return None,
                 _ => tokio::time::sleep(START_TIME / 10).await,
             }
@@ -172,16 +172,16 @@ impl Run {
     /// rename with no `moved` block, is told of it in no other way.
     pub(super) async fn predecessor(&self, resource: &'static str, name: String) -> Option<String> {
         let id = self.names.locked().get(&(resource, name)).cloned()?;
-        (self.fate(&id).await == Some(Fate::Goes)).then_some(id)
+        (self.planned_action(&id).await == Some(PlannedAction::Goes)).then_some(id)
     }
 
-    /// What `fate` gives, if this run has planned or deleted the resource already.
-    pub fn fate_so_far(&self, id: &str) -> Option<Fate> {
-        if let Stage::Planned(fate) = self.stages.locked().get(id)? { Some(*fate) } else { None }
+    /// What `planned_action` gives, if this run has planned or deleted the resource already.
+    pub fn planned_action_so_far(&self, id: &str) -> Option<PlannedAction> {
+        if let Stage::Planned(action) = self.stages.locked().get(id)? { Some(*action) } else { None }
     }
 
     pub fn is_changing(&self, id: &str) -> bool {
-        self.fate_so_far(id).is_some_and(|fate| fate != Fate::Stays)
+        self.planned_action_so_far(id).is_some_and(|action| action != PlannedAction::Stays)
     }
 
     /// Whether the plan so far creates one of these types, or with none, of any.

@@ -76,6 +76,11 @@ pub fn parse_duration(text: &str) -> Option<Duration> {
     (!duration.is_zero() && duration <= LONGEST_TIMEOUT).then_some(duration)
 }
 
+/// What a resource's `timeouts` give for `setting`.
+pub(super) fn chosen_timeout(resource: &Dynamic, setting: &str) -> Option<Duration> {
+    resource.get("timeouts").get(setting).as_text().and_then(parse_duration)
+}
+
 impl Record {
     pub fn id<K>(&self) -> Option<Id<K>> {
         self.id.as_ref_option().map(Id::new)

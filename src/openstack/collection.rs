@@ -300,6 +300,14 @@ impl<'a, K: Kind> Collection<'a, K> {
         sent
     }
 
+    /// Sends a write that adds or removes one of Steady's labels. An object that is gone needs neither.
+    pub(super) async fn write_label(self, id: &Id<K>, call: Call<'_>, label: &str, is_wanted: bool) -> Result<()> {
+        match self.write(id, call, |object| object.has_label(label) == is_wanted).await {
+            Err(missing) if missing.code() == Some(K::LOCATION.not_found) => Ok(()),
+            written => written,
+        }
+    }
+
     /// Returns once the service has accepted it.
     pub async fn delete(self, id: &Id<K>) -> Result<()> {
         self.send_delete(self.delete_call(id)).await

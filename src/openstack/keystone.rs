@@ -60,7 +60,7 @@ impl Kind for ApplicationCredential {
         Origin { project_id: self.project_id.as_deref(), ..Origin::default() }
     }
 
-    fn own_words(&self) -> Vec<String> {
+    fn steady_labels(&self) -> Vec<String> {
         stamp::split(self.description.as_deref().unwrap_or_default()).1
     }
 }

@@ -91,12 +91,16 @@ pub trait Kind: DeserializeOwned + Clone + Send + Sync + 'static {
     }
 
     /// The stamp, and whatever else Steady has written on the object for itself.
-    fn own_words(&self) -> Vec<String> {
+    fn steady_labels(&self) -> Vec<String> {
         Vec::new()
     }
 
+    fn has_label(&self, label: &str) -> bool {
+        self.steady_labels().iter().any(|own| own == label)
+    }
+
     fn stamp(&self) -> Option<Stamp> {
-        Stamp::among(&self.own_words())
+        Stamp::among(&self.steady_labels())
     }
 
     /// The user's tags.

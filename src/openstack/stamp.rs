@@ -1,4 +1,4 @@
-//! The words that Steady writes on an object for itself. The stamp among them lets it find its own work on any cloud.
+//! The labels that Steady writes on an object for itself. The stamp among them lets it find its own work on any cloud.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ const OWNER: &str = "steady:owner:";
 pub const UNFINISHED: &str = "steady:unfinished";
 /// Overrules [`UNFINISHED`] on a server that is in no state to lose a tag.
 pub const KEPT: &str = "steady:kept";
-/// Begins the word by which a run takes over an unfinished object.
+/// Begins the label by which a run takes over an unfinished object.
 pub const CLAIM: &str = "steady:claim:";
 
 /// Ends the stamp of a volume that its server has let go of, so that no later entry takes it.
@@ -48,17 +48,17 @@ impl Stamp {
     }
 
     /// The stamp, then the owner's label: as Nova's tags, or as words in a text.
-    pub fn words(&self) -> Vec<String> {
+    pub fn labels(&self) -> Vec<String> {
         std::iter::once(self.to_string()).chain(self.owner.iter().map(|owner| format!("{OWNER}{owner}"))).collect()
     }
 
-    pub fn among(words: &[String]) -> Option<Self> {
-        let stamp = words.iter().rev().find_map(|word| Self::parse(word))?;
-        Some(Self { owner: words.iter().find_map(|word| word.strip_prefix(OWNER)).map(Into::into), ..stamp })
+    pub fn among(labels: &[String]) -> Option<Self> {
+        let stamp = labels.iter().rev().find_map(|label| Self::parse(label))?;
+        Some(Self { owner: labels.iter().find_map(|label| label.strip_prefix(OWNER)).map(Into::into), ..stamp })
     }
 
-    fn parse(word: &str) -> Option<Self> {
-        let (key, suffix) = word.strip_prefix(PREFIX)?.split_at_checked(uuid::fmt::Hyphenated::LENGTH)?;
+    fn parse(label: &str) -> Option<Self> {
+        let (key, suffix) = label.strip_prefix(PREFIX)?.split_at_checked(uuid::fmt::Hyphenated::LENGTH)?;
         let part = if suffix.is_empty() { None } else { Some(suffix.strip_prefix(':')?.to_owned()) };
         Some(Self { key: key.parse().ok()?, part, owner: None })
     }
@@ -71,22 +71,22 @@ impl fmt::Display for Stamp {
     }
 }
 
-pub fn is_own_word(word: &str) -> bool {
-    [UNFINISHED, KEPT].contains(&word)
-        || word.starts_with(OWNER)
-        || word.starts_with(CLAIM)
-        || Stamp::parse(word).is_some()
+pub fn is_steady_label(label: &str) -> bool {
+    [UNFINISHED, KEPT].contains(&label)
+        || label.starts_with(OWNER)
+        || label.starts_with(CLAIM)
+        || Stamp::parse(label).is_some()
 }
 
-/// A text that ends in Steady's words.
-pub fn join(text: &str, words: &[String]) -> String {
+/// A text that ends in Steady's labels.
+pub fn join(text: &str, labels: &[String]) -> String {
     let text = Some(text).filter(|text| !text.is_empty());
-    Vec::from_iter(text.into_iter().chain(words.iter().map(String::as_str))).join(" ")
+    Vec::from_iter(text.into_iter().chain(labels.iter().map(String::as_str))).join(" ")
 }
 
-/// The user's part of a text, and Steady's words. People may have typed more after those.
+/// The user's part of a text, and Steady's labels. People may have typed more after those.
 pub fn split(text: &str) -> (String, Vec<String>) {
-    let (own, users): (Vec<_>, Vec<_>) = text.split(' ').partition(|word| is_own_word(word));
+    let (own, users): (Vec<_>, Vec<_>) = text.split(' ').partition(|label| is_steady_label(label));
     (users.join(" "), own.into_iter().map(Into::into).collect())
 }
 
@@ -108,9 +108,9 @@ mod tests {
             mark in option::of(Just(UNFINISHED.to_owned())),
         ) {
             let stamp = Stamp { key: Uuid::from_u128(key), part, owner };
-            let words = Vec::from_iter(stamp.words().into_iter().chain(mark));
-            prop_assert_eq!(split(&join(&text, &words)), (text.clone(), words.clone()));
-            prop_assert_eq!(Stamp::among(&words), Some(stamp));
+            let labels = Vec::from_iter(stamp.labels().into_iter().chain(mark));
+            prop_assert_eq!(split(&join(&text, &labels)), (text.clone(), labels.clone()));
+            prop_assert_eq!(Stamp::among(&labels), Some(stamp));
             prop_assert_eq!(split(&text), (text, Vec::new()));
         }
     }

@@ -11,7 +11,7 @@ use crate::{
     lifecycle::migration::{
         draft::{Content, Given, Nested, Repeat, Setting},
         expression::{BREAK, Expr, Form},
-        table::{Fate, Row, find},
+        table::{Mapping, Row, find},
     },
 };
 
@@ -80,7 +80,7 @@ impl<'a> Rewriter<'a> {
                 }
                 Item::Block(inner) => inner,
             };
-            let stays_block = matches!(find(rows, item.name()), Some((_, Row { fate: Fate::Blocks(to, _), .. }))
+            let stays_block = matches!(find(rows, item.name()), Some((_, Row { mapping: Mapping::Blocks(to, _), .. }))
                 if schema.iter().any(|each| each.name == *to && each.block));
             let within = self.within(inner, scope, if stays_block { Binding::Pair } else { Binding::Unpaired });
             let own = self.given(content(inner), &[], &[], &within);
@@ -214,7 +214,7 @@ impl<'a> Rewriter<'a> {
         let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
         let inner = format!("{name}[#].{}", rest.rsplit('.').next().unwrap_or_default());
         let rows = subject.target.table.rows;
-        let is_own = |(_, row): &(_, &Row)| matches!(row.fate, Fate::Rewritten(..));
+        let is_own = |(_, row): &(_, &Row)| matches!(row.mapping, Mapping::Rewritten(..));
         let Some((old, row)) = find(rows, &inner).filter(is_own).or(find(rows, name)) else {
             return Vec::from_iter(["region", "timeouts"].contains(&name).then(|| text.to_owned()));
         };
@@ -232,7 +232,7 @@ impl<'a> Rewriter<'a> {
         {
             return vec!["image".to_owned()];
         }
-        let rest = if matches!(row.fate, Fate::Same | Fate::Renamed(_)) { rest } else { "" };
+        let rest = if matches!(row.mapping, Mapping::Same | Mapping::Renamed(_)) { rest } else { "" };
         targets.into_iter().map(|name| format!("{name}{rest}")).collect()
     }
 }

@@ -28,7 +28,7 @@ impl<'a> Edits<'a> {
         Self { text, list: Vec::new() }
     }
 
-    pub fn absorb(&mut self, other: Edits) {
+    pub fn merge(&mut self, other: Edits) {
         self.list.extend(other.list);
     }
 

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use anyhow::{Context, Result};
 
 use super::{catalog::Catalog, lookups::PROVIDER};
-use crate::lifecycle::migration::table::{Fate, Row, Table};
+use crate::lifecycle::migration::table::{Mapping, Row, Table};
 
 const MARK: &str =
     "<!-- The rest is written by `terraform-provider-steady docs`. Edit the tables in the source instead. -->\n";
@@ -43,22 +43,22 @@ fn rows(all: &[Row], prefix: &str) -> String {
     let line = |row: &Row| {
         let names = Vec::from_iter(row.names());
         let first = names.first().copied().unwrap_or_default();
-        let after = match row.fate {
-            Fate::Same => "the same".to_owned(),
-            Fate::Renamed(to) | Fate::Blocks(to, _) => format!("`{to}`"),
-            Fate::Merged(_) => "arguments of the resource itself".to_owned(),
-            Fate::Rewritten(_, how) => how.to_owned(),
-            Fate::Dropped => "dropped".to_owned(),
-            Fate::Refused => "stops the move, in the configuration or in the state".to_owned(),
-            Fate::Unmanaged => "stops the move, in the configuration".to_owned(),
-            Fate::Computed => String::new(),
+        let after = match row.mapping {
+            Mapping::Same => "the same".to_owned(),
+            Mapping::Renamed(to) | Mapping::Blocks(to, _) => format!("`{to}`"),
+            Mapping::Merged(_) => "arguments of the resource itself".to_owned(),
+            Mapping::Rewritten(_, how) => how.to_owned(),
+            Mapping::Dropped => "dropped".to_owned(),
+            Mapping::Refused => "stops the move, in the configuration or in the state".to_owned(),
+            Mapping::Unmanaged => "stops the move, in the configuration".to_owned(),
+            Mapping::Computed => String::new(),
         };
         let default = row.default.map(|default| format!("; left out, `{default}`")).unwrap_or_default();
         let read = match row.read(first, "$") {
             None => "no value".to_owned(),
             Some(read)
                 if row.targets(first).iter().any(|to| read == format!("$.{to}"))
-                    || matches!(row.fate, Fate::Merged(_)) =>
+                    || matches!(row.mapping, Mapping::Merged(_)) =>
             {
                 String::new()
             }

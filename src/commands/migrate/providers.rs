@@ -160,7 +160,7 @@ impl<'a> Rewriter<'a> {
         let is_twin = |other: &'a Block| other.is("provider") && other.label(0) == NEW && alias(other) == alias(block);
         let is_wanted = needs.new && !self.module.blocks().any(is_twin);
         match (needs.old, is_wanted) {
-            (false, true) => edits.absorb(own),
+            (false, true) => edits.merge(own),
             (false, false) => edits.remove(&block.place),
             (true, _) => {
                 block.items.iter().for_each(|item| self.references(block, item, &scope, edits));

@@ -5,7 +5,7 @@ use proptest::{collection::vec, prelude::*, sample::select};
 use super::{Catalog, Tree, lookups::PROVIDER, providers::newest, rewrite, write};
 use crate::{
     engine::{Attribute, Diagnostics, Dynamic, Engine, Presence, Provider, Type, any_value},
-    lifecycle::migration::table::{Fate, Row, named},
+    lifecycle::migration::table::{Mapping, Row, named},
     provider::Steady,
 };
 
@@ -50,7 +50,7 @@ fn assert_targets_exist(rows: &'static [Row], schema: &[Attribute], of: &str) {
         for name in row.targets(old) {
             let found = schema.iter().find(|each| each.name == name);
             let attribute = found.unwrap_or_else(|| panic!("{of} has no `{name}` for `{old}`"));
-            if let Fate::Blocks(_, rows) = row.fate {
+            if let Mapping::Blocks(_, rows) = row.mapping {
                 assert_targets_exist(rows, attribute.kind.nested().unwrap(), of);
             }
         }
@@ -179,7 +179,7 @@ fn any_block() -> impl Strategy<Value = String> {
     (0..CATALOG.targets.len(), vec(any::<[u8; 3]>(), 0..12)).prop_map(|(index, picks)| {
         let target = &CATALOG.targets[index];
         let is_argument = |(name, row): &(&str, &Row)| {
-            !name.contains('[') && !matches!(row.fate, Fate::Computed | Fate::Refused | Fate::Unmanaged)
+            !name.contains('[') && !matches!(row.mapping, Mapping::Computed | Mapping::Refused | Mapping::Unmanaged)
         };
         let rows = Vec::from_iter(named(target.table.rows).filter(is_argument));
         let mut lines = BTreeMap::new();
@@ -275,7 +275,7 @@ proptest! {
             prop_assert_eq!(accepted, found.errors.is_empty());
         }
         for target in CATALOG.targets.iter().filter(|target| !target.is_data) {
-            let old = named(target.table.rows).filter(|(_, row)| !matches!(row.fate, Fate::Refused));
+            let old = named(target.table.rows).filter(|(_, row)| !matches!(row.mapping, Mapping::Refused));
             let state = old.map(|(name, _)| (name.to_owned(), saved.clone())).chain([("id".to_owned(), text.as_str().into())]);
             let (state, mut found) = (Dynamic::Map(state.collect()), Diagnostics::default());
             let moved = registry.resources[target.name].handler.take_over(target.table.from[0], &state, &mut found);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     expression::{Expr, Form},
-    row::{Fate, Reads, Row, Unset, find, named},
+    row::{Mapping, Reads, Row, Unset, find, named},
 };
 use crate::engine::{Attribute, Dynamic, Presence, Type};
 
@@ -83,12 +83,13 @@ impl Given {
     pub fn check(&self, rows: &'static [Row], prefix: &str) -> Outcome {
         let arguments = self.arguments.iter().filter(|(_, value)| !value.is_unset()).map(|(name, _)| (name, None));
         for (name, block) in arguments.chain(self.blocks.iter().map(|block| (&block.name, Some(block)))) {
-            match (find(rows, name).map(|(_, row)| row.fate), block) {
+            match (find(rows, name).map(|(_, row)| row.mapping), block) {
                 (None, None) if prefix.is_empty() && name == "region" => {}
-                (Some(Fate::Blocks(_, rows) | Fate::Merged(rows)), Some(block)) => {
+                (Some(Mapping::Blocks(_, rows) | Mapping::Merged(rows)), Some(block)) => {
                     block.given.check(rows, &format!("{name}."))?;
                 }
-                (Some(Fate::Same | Fate::Renamed(_)), None) | (Some(Fate::Rewritten(..) | Fate::Dropped), _) => {}
+                (Some(Mapping::Same | Mapping::Renamed(_)), None)
+                | (Some(Mapping::Rewritten(..) | Mapping::Dropped), _) => {}
                 _ => return Err(format!("Steady has no counterpart of `{prefix}{name}`")),
             }
         }
@@ -157,13 +158,13 @@ fn values(settings: &[Setting]) -> impl Iterator<Item = (&'static str, Expr)> {
 pub(super) fn settings(rows: &'static [Row], schema: &[Attribute], given: &Given) -> Outcome<Vec<Setting>> {
     let mut found: Vec<Setting> = Vec::new();
     for (from, row) in named(rows) {
-        if let Fate::Merged(rows) = row.fate {
+        if let Mapping::Merged(rows) = row.mapping {
             found.extend(merge(from, rows, schema, given)?);
             continue;
         }
-        let name = match row.fate {
-            Fate::Same => from,
-            Fate::Renamed(to) | Fate::Blocks(to, _) => to,
+        let name = match row.mapping {
+            Mapping::Same => from,
+            Mapping::Renamed(to) | Mapping::Blocks(to, _) => to,
             _ => continue,
         };
         let is_given = !given.get(from).is_null() || given.blocks(from).next().is_some();
@@ -177,9 +178,9 @@ pub(super) fn settings(rows: &'static [Row], schema: &[Attribute], given: &Given
             }
             return Err(format!("Steady only reports `{from}`, and takes no value for it"));
         };
-        let content = match row.fate {
-            Fate::Blocks(_, rows) => blocks(from, rows, attribute, given)?,
-            Fate::Renamed(_) if row.names().count() > 1 => {
+        let content = match row.mapping {
+            Mapping::Blocks(_, rows) => blocks(from, rows, attribute, given)?,
+            Mapping::Renamed(_) if row.names().count() > 1 => {
                 Content::Value(left_out(row, attribute, &given.first_of(row.names())))
             }
             _ => Content::Value(left_out(row, attribute, &given.get(from))),

@@ -19,7 +19,7 @@ use crate::{
     engine::{Change, Dynamic, Field, Model, Presence},
     error::{Error, Result},
 };
-use table::{Fate, Row, Table, named};
+use table::{Mapping, Row, Table, named};
 
 pub trait Migration: Resource {
     const TABLE: Table;
@@ -75,8 +75,8 @@ pub(super) fn take_over<R: Migration>(source_type: &str, saved: &Dynamic) -> Res
 }
 
 fn refused(rows: &'static [Row], saved: &Dynamic, prefix: &str) -> Vec<String> {
-    let in_row = |(name, row): (&str, &Row)| match row.fate {
-        Fate::Refused => Vec::from_iter(is_set(saved.get(name)).then(|| format!("{prefix}{name}"))),
+    let in_row = |(name, row): (&str, &Row)| match row.mapping {
+        Mapping::Refused => Vec::from_iter(is_set(saved.get(name)).then(|| format!("{prefix}{name}"))),
         _ => blocks(saved, name).iter().flat_map(|block| refused(row.nested(), block, &format!("{name}."))).collect(),
     };
     named(rows).flat_map(in_row).collect()
@@ -86,8 +86,8 @@ fn refused(rows: &'static [Row], saved: &Dynamic, prefix: &str) -> Vec<String> {
 fn carried(rows: &'static [Row], saved: &Dynamic) -> Dynamic {
     let rows = named(rows).filter(|(name, row)| row.is_carried && saved.get(name).as_text() != Some(""));
     let entries = rows.filter_map(|(name, row)| {
-        let value = match row.fate {
-            Fate::Blocks(_, rows) => {
+        let value = match row.mapping {
+            Mapping::Blocks(_, rows) => {
                 blocks(saved, name).first()?;
                 Dynamic::List(blocks(saved, name).iter().map(|block| carried(rows, block)).collect())
             }

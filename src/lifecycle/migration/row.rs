@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 pub struct Row {
     /// With spaces between them.
     names: &'static str,
-    pub fate: Fate,
+    pub mapping: Mapping,
     /// The expression that gives the old attribute's value. `$` is the new resource, and `#` the index in a name
     /// such as `network[#].mac`.
     read: Option<&'static str>,
@@ -18,7 +18,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Copy)]
-pub enum Fate {
+pub enum Mapping {
     Same,
     Renamed(&'static str),
     /// Blocks that become a list, an object or blocks, as Steady's schema has it.
@@ -46,50 +46,50 @@ pub enum Unset {
     Nothing,
 }
 
-const fn row(names: &'static str, fate: Fate) -> Row {
-    Row { names, fate, read: None, unset: Unset::Zero, default: None, is_carried: false }
+const fn row(names: &'static str, mapping: Mapping) -> Row {
+    Row { names, mapping, read: None, unset: Unset::Zero, default: None, is_carried: false }
 }
 
 pub const fn same(names: &'static str) -> Row {
-    row(names, Fate::Same)
+    row(names, Mapping::Same)
 }
 
 /// Of several old names, the first that is set counts.
 pub const fn renamed(names: &'static str, to: &'static str) -> Row {
-    row(names, Fate::Renamed(to))
+    row(names, Mapping::Renamed(to))
 }
 
 pub const fn repeated(names: &'static str, to: &'static str, rows: &'static [Row]) -> Row {
-    row(names, Fate::Blocks(to, rows))
+    row(names, Mapping::Blocks(to, rows))
 }
 
 pub const fn merged(names: &'static str, rows: &'static [Row]) -> Row {
-    row(names, Fate::Merged(rows))
+    row(names, Mapping::Merged(rows))
 }
 
 pub const fn rewritten(names: &'static str, to: &'static str, how: &'static str) -> Row {
-    row(names, Fate::Rewritten(to, how))
+    row(names, Mapping::Rewritten(to, how))
 }
 
 pub const fn dropped(names: &'static str) -> Row {
-    row(names, Fate::Dropped)
+    row(names, Mapping::Dropped)
 }
 
 pub const fn refused(names: &'static str) -> Row {
-    row(names, Fate::Refused)
+    row(names, Mapping::Refused)
 }
 
 pub const fn unmanaged(names: &'static str) -> Row {
-    row(names, Fate::Unmanaged)
+    row(names, Mapping::Unmanaged)
 }
 
 pub const fn attribute(names: &'static str, read: &'static str) -> Row {
-    row(names, Fate::Computed).reads(read)
+    row(names, Mapping::Computed).reads(read)
 }
 
 /// Attributes for which Steady has no value.
 pub const fn unreported(names: &'static str) -> Row {
-    row(names, Fate::Computed)
+    row(names, Mapping::Computed)
 }
 
 /// What a merged block reads as: a list of one, whose attributes are the resource's.
@@ -120,26 +120,26 @@ impl Row {
 
     /// Steady's arguments that come from the old one called `name`.
     pub fn targets(&self, name: &'static str) -> Vec<&'static str> {
-        match self.fate {
-            Fate::Same => vec![name],
-            Fate::Renamed(to) | Fate::Blocks(to, _) => vec![to],
-            Fate::Rewritten(to, _) => to.split(' ').collect(),
-            Fate::Merged(rows) => named(rows).flat_map(|(name, row)| row.targets(name)).collect(),
-            Fate::Dropped | Fate::Refused | Fate::Unmanaged | Fate::Computed => Vec::new(),
+        match self.mapping {
+            Mapping::Same => vec![name],
+            Mapping::Renamed(to) | Mapping::Blocks(to, _) => vec![to],
+            Mapping::Rewritten(to, _) => to.split(' ').collect(),
+            Mapping::Merged(rows) => named(rows).flat_map(|(name, row)| row.targets(name)).collect(),
+            Mapping::Dropped | Mapping::Refused | Mapping::Unmanaged | Mapping::Computed => Vec::new(),
         }
     }
 
     pub fn nested(&self) -> &'static [Row] {
-        if let Fate::Blocks(_, rows) | Fate::Merged(rows) = self.fate { rows } else { &[] }
+        if let Mapping::Blocks(_, rows) | Mapping::Merged(rows) = self.mapping { rows } else { &[] }
     }
 
     /// `holder` is the expression for the object that has the new attribute.
     pub fn read(&self, name: &str, holder: &str) -> Option<String> {
-        match (self.read, self.fate) {
+        match (self.read, self.mapping) {
             (Some(read), _) => Some(read.to_owned()),
-            (None, Fate::Same) => Some(format!("{holder}.{name}")),
-            (None, Fate::Renamed(to) | Fate::Blocks(to, _)) => Some(format!("{holder}.{to}")),
-            (None, Fate::Merged(_)) => Some(ONE_BLOCK.to_owned()),
+            (None, Mapping::Same) => Some(format!("{holder}.{name}")),
+            (None, Mapping::Renamed(to) | Mapping::Blocks(to, _)) => Some(format!("{holder}.{to}")),
+            (None, Mapping::Merged(_)) => Some(ONE_BLOCK.to_owned()),
             (None, _) => None,
         }
     }

@@ -38,7 +38,7 @@ impl Table {
             draft.set("region", "region", given.text("region"));
         }
         for (name, row) in named(self.rows) {
-            if matches!(row.fate, Fate::Merged(_)) && given.blocks(name).next().is_none() {
+            if matches!(row.mapping, Mapping::Merged(_)) && given.blocks(name).next().is_none() {
                 draft.read_as(name, None);
             }
         }
@@ -50,7 +50,7 @@ impl Table {
         let mut reads = Reads::from(["id", "region"].map(|name| (name.to_owned(), Some(format!("$.{name}")))));
         for (name, row) in named(self.rows) {
             reads.insert(name.to_owned(), row.read(name, "$"));
-            let holder = if let Fate::Blocks(to, _) = row.fate { format!("$.{to}[#]") } else { "$".to_owned() };
+            let holder = if let Mapping::Blocks(to, _) = row.mapping { format!("$.{to}[#]") } else { "$".to_owned() };
             reads.extend(named(row.nested()).map(|(key, row)| (format!("{name}[#].{key}"), row.read(key, &holder))));
         }
         reads

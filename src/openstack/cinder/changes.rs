@@ -20,7 +20,7 @@ use crate::{
 
 impl Collection<'_, Volume> {
     pub async fn restamp(self, id: &Id<Volume>, new: &Stamp) -> Result<()> {
-        let metadata = json!({ "metadata": { STAMP_KEY: stamp::join("", &new.words()) } });
+        let metadata = json!({ "metadata": { STAMP_KEY: stamp::join("", &new.labels()) } });
         let call = self.call_on(Method::POST, id, &["metadata"]).json(metadata);
         match self.write(id, call, |volume| volume.stamp().as_ref() == Some(new)).await {
             Err(missing) if missing.code() == Some(Volume::LOCATION.not_found) => Ok(()),

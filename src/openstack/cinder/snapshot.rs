@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::stored::{BEING_MADE, DELETING, Stored, own_words};
+use super::stored::{BEING_MADE, DELETING, Stored, steady_labels};
 use crate::{
     openstack::{
         kind::{Id, Kind, Location, Origin, utc},
@@ -53,8 +53,8 @@ impl Kind for Snapshot {
         Origin { project_id: self.project_id.as_deref(), created_at: self.created_at, updated_at: self.updated_at }
     }
 
-    fn own_words(&self) -> Vec<String> {
-        own_words(&self.stored_metadata())
+    fn steady_labels(&self) -> Vec<String> {
+        steady_labels(&self.stored_metadata())
     }
 
     fn is_busy(&self) -> bool {
@@ -66,7 +66,7 @@ impl Kind for Snapshot {
     }
 
     fn is_healthy(&self) -> bool {
-        !self.status.to_string().starts_with("error")
+        !self.status.starts_with("error")
     }
 }
 

@@ -30,13 +30,13 @@ pub(super) const CINDERS_KEYS: [&str; 2] = ["attached_mode", "readonly"];
 
 /// Whether a key is not the user's.
 pub fn is_reserved_key(key: &str) -> bool {
-    key == STAMP_KEY || CINDERS_KEYS.contains(&key) || stamp::is_own_word(key)
+    key == STAMP_KEY || CINDERS_KEYS.contains(&key) || stamp::is_steady_label(key)
 }
 
-/// The stamp is one key's value. Each word that comes and goes is a key of its own.
-pub(super) fn own_words(metadata: &BTreeMap<String, String>) -> Vec<String> {
-    let stamp = metadata.get(STAMP_KEY).into_iter().flat_map(|words| stamp::split(words).1);
-    stamp.chain(metadata.keys().filter(|key| stamp::is_own_word(key)).cloned()).collect()
+/// The stamp is one key's value. Each label that comes and goes is a key of its own.
+pub(super) fn steady_labels(metadata: &BTreeMap<String, String>) -> Vec<String> {
+    let stamp = metadata.get(STAMP_KEY).into_iter().flat_map(|labels| stamp::split(labels).1);
+    stamp.chain(metadata.keys().filter(|key| stamp::is_steady_label(key)).cloned()).collect()
 }
 
 pub trait Stored: Kind + Stateful {
@@ -51,12 +51,12 @@ pub trait Stored: Kind + Stateful {
 }
 
 impl<'a, K: Stored> Collection<'a, K> {
-    /// `words` are the stamp's, and perhaps the mark of an unfinished create.
-    pub fn stamped_create_call(self, mut fields: serde_json::Value, mut words: Vec<String>) -> Call<'a> {
-        if let Some(mark) = words.pop_if(|word| word == stamp::UNFINISHED) {
+    /// `labels` are the stamp's, and perhaps the mark of an unfinished create.
+    pub fn stamped_create_call(self, mut fields: serde_json::Value, mut labels: Vec<String>) -> Call<'a> {
+        if let Some(mark) = labels.pop_if(|label| label == stamp::UNFINISHED) {
             fields["metadata"][mark] = "true".into();
         }
-        fields["metadata"][STAMP_KEY] = stamp::join("", &words).into();
+        fields["metadata"][STAMP_KEY] = stamp::join("", &labels).into();
         let copies_image = !fields["imageRef"].is_null();
         let call = self.create_call(without_nulls(fields));
         // The image of a server that boots from a volume only points to a snapshot. Older versions copy its 0 bytes.
@@ -109,16 +109,13 @@ impl<'a, K: Stored> Collection<'a, K> {
         self.change(id, call, shows).await
     }
 
-    /// Adds one of Steady's words, or takes it off.
-    pub async fn set_mark(self, id: &Id<K>, word: &str, is_wanted: bool) -> Result<()> {
+    /// Adds one of Steady's labels, or takes it off.
+    pub async fn set_metadata_label(self, id: &Id<K>, label: &str, is_wanted: bool) -> Result<()> {
         let call = match is_wanted {
-            true => self.call_on(Method::POST, id, &["metadata"]).json(json!({ "metadata": { word: "true" } })),
-            false => self.call_on(Method::DELETE, id, &["metadata", word]),
+            true => self.call_on(Method::POST, id, &["metadata"]).json(json!({ "metadata": { label: "true" } })),
+            false => self.call_on(Method::DELETE, id, &["metadata", label]),
         };
-        match self.write(id, call, |object| object.own_words().iter().any(|own| own == word) == is_wanted).await {
-            Err(missing) if missing.code() == Some(K::LOCATION.not_found) => Ok(()),
-            written => written,
-        }
+        self.write_label(id, call, label, is_wanted).await
     }
 
     pub async fn delete_and_wait(self, id: &Id<K>) -> Result<()> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     snapshot::Snapshot,
-    stored::{BEING_MADE, CINDERS_KEYS, DELETING, Stored, own_words},
+    stored::{BEING_MADE, CINDERS_KEYS, DELETING, Stored, steady_labels},
 };
 use crate::{
     openstack::{
@@ -86,8 +86,8 @@ impl Kind for Volume {
         Origin { project_id: self.project_id.as_deref(), created_at: self.created_at, updated_at: self.updated_at }
     }
 
-    fn own_words(&self) -> Vec<String> {
-        own_words(&self.metadata)
+    fn steady_labels(&self) -> Vec<String> {
+        steady_labels(&self.metadata)
     }
 
     fn is_busy(&self) -> bool {
@@ -103,7 +103,7 @@ impl Kind for Volume {
     }
 
     fn is_healthy(&self) -> bool {
-        !self.status.to_string().starts_with("error")
+        !self.status.starts_with("error")
     }
 }
 

@@ -67,8 +67,8 @@ impl Kind for RecordSet {
         self.standard.origin()
     }
 
-    fn own_words(&self) -> Vec<String> {
-        self.standard.own_words()
+    fn steady_labels(&self) -> Vec<String> {
+        self.standard.steady_labels()
     }
 
     fn is_being_deleted(&self) -> bool {

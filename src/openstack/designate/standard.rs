@@ -55,7 +55,7 @@ impl Standard {
         Origin { project_id: self.project_id.as_deref(), created_at: self.created_at, updated_at: self.updated_at }
     }
 
-    pub(super) fn own_words(&self) -> Vec<String> {
+    pub(super) fn steady_labels(&self) -> Vec<String> {
         stamp::split(self.description.as_deref().unwrap_or_default()).1
     }
 }

@@ -59,8 +59,8 @@ impl Kind for Zone {
         self.standard.origin()
     }
 
-    fn own_words(&self) -> Vec<String> {
-        self.standard.own_words()
+    fn steady_labels(&self) -> Vec<String> {
+        self.standard.steady_labels()
     }
 
     fn is_shared(&self) -> bool {

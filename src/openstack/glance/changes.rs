@@ -44,8 +44,8 @@ impl Labels {
         }
     }
 
-    /// As Glance has them, with Steady's `words` among the tags.
-    pub fn fields(&self, words: &[String]) -> Map<String, Value> {
+    /// As Glance has them, with Steady's `labels` among the tags.
+    pub fn fields(&self, labels: &[String]) -> Map<String, Value> {
         let fields = [
             ("name", json!(self.name)),
             ("visibility", json!(self.visibility)),
@@ -53,7 +53,7 @@ impl Labels {
             ("os_hidden", json!(self.hidden)),
             ("min_disk", json!(self.min_disk)),
             ("min_ram", json!(self.min_ram)),
-            ("tags", json!(BTreeSet::from_iter(self.tags.iter().chain(words)))),
+            ("tags", json!(BTreeSet::from_iter(self.tags.iter().chain(labels)))),
         ];
         let properties = self.properties.iter().map(|(key, value)| (key.as_str(), json!(value)));
         properties.chain(fields).map(|(key, value)| (key.to_owned(), value)).collect()
@@ -61,9 +61,10 @@ impl Labels {
 
     /// The JSON patch that gives `image` these labels. It names nothing else, since a policy may forbid that.
     fn patch(&self, image: &Image, dropped: &[&String]) -> Vec<Value> {
-        let (words, path) = (image.own_words(), |key: &str| format!("/{}", key.replace('~', "~0").replace('/', "~1")));
-        let held = Self::of(image).fields(&words);
-        let changed = self.fields(&words).into_iter().filter(|(key, value)| held.get(key) != Some(value));
+        let (labels, path) =
+            (image.steady_labels(), |key: &str| format!("/{}", key.replace('~', "~0").replace('/', "~1")));
+        let held = Self::of(image).fields(&labels);
+        let changed = self.fields(&labels).into_iter().filter(|(key, value)| held.get(key) != Some(value));
         let set = changed.map(|(key, value)| json!({ "op": "add", "path": path(&key), "value": value }));
         let dropped = dropped.iter().filter(|key| held.contains_key(**key));
         set.chain(dropped.map(|key| json!({ "op": "remove", "path": path(key) }))).collect()
@@ -93,12 +94,9 @@ impl<'a> Collection<'a, Image> {
         self.list_own_and_hidden(vec![("tag", stamp::UNFINISHED.to_owned())]).await
     }
 
-    /// Adds one of Steady's words, or takes it off.
-    pub async fn set_tag(self, id: &Id<Image>, word: &str, is_wanted: bool) -> Result<()> {
-        let call = self.call_on(if is_wanted { Method::PUT } else { Method::DELETE }, id, &["tags", word]);
-        match self.write(id, call, |image| image.all_tags.contains(word) == is_wanted).await {
-            Err(missing) if missing.code() == Some(Image::LOCATION.not_found) => Ok(()),
-            written => written,
-        }
+    /// Adds one of Steady's labels, or takes it off.
+    pub async fn set_label(self, id: &Id<Image>, label: &str, is_wanted: bool) -> Result<()> {
+        let call = self.call_on(if is_wanted { Method::PUT } else { Method::DELETE }, id, &["tags", label]);
+        self.write_label(id, call, label, is_wanted).await
     }
 }

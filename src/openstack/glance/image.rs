@@ -92,7 +92,7 @@ pub struct Image {
     pub os_hash_value: Option<String>,
     #[serde(default, deserialize_with = "utc")]
     updated_at: Option<Timestamp>,
-    /// Steady's words are among these, because Nova and Cinder copy an image's properties to their own images.
+    /// Steady's labels are among these, because Nova and Cinder copy an image's properties to their own images.
     #[serde(default, rename = "tags")]
     pub(super) all_tags: BTreeSet<String>,
     #[serde(flatten)]
@@ -112,11 +112,11 @@ impl Kind for Image {
     }
 
     fn tags(&self) -> BTreeSet<String> {
-        self.all_tags.iter().filter(|tag| !stamp::is_own_word(tag)).cloned().collect()
+        self.all_tags.iter().filter(|tag| !stamp::is_steady_label(tag)).cloned().collect()
     }
 
-    fn own_words(&self) -> Vec<String> {
-        self.all_tags.iter().filter(|tag| stamp::is_own_word(tag)).cloned().collect()
+    fn steady_labels(&self) -> Vec<String> {
+        self.all_tags.iter().filter(|tag| stamp::is_steady_label(tag)).cloned().collect()
     }
 
     fn id_in_reply(body: &serde_json::Value) -> Option<&str> {

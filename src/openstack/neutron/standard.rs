@@ -93,7 +93,7 @@ impl<K: NeutronKind> Kind for K {
         }
     }
 
-    fn own_words(&self) -> Vec<String> {
+    fn steady_labels(&self) -> Vec<String> {
         stamp::split(self.standard().description.as_deref().unwrap_or_default()).1
     }
 
@@ -116,7 +116,7 @@ impl<K: NeutronKind> Collection<'_, K> {
         if object.standard().description() == text {
             return Ok(object);
         }
-        let fields = json!({ "description": stamp::join(text, &object.own_words()) });
+        let fields = json!({ "description": stamp::join(text, &object.steady_labels()) });
         self.update(object.id(), fields, |object| object.standard().description() == text).await
     }
 
@@ -128,14 +128,14 @@ impl<K: NeutronKind> Collection<'_, K> {
         self.change(object.id(), call, |object| object.standard().tags == *tags).await
     }
 
-    /// Adds one of Steady's words to the description, or takes it off, and loses no change made meanwhile.
-    pub async fn set_word(self, id: &Id<K>, word: &str, is_wanted: bool) -> Result<()> {
-        let shows = |object: &K| object.own_words().iter().any(|own| own == word) == is_wanted;
+    /// Adds one of Steady's labels to the description, or takes it off, and loses no change made meanwhile.
+    pub async fn set_label(self, id: &Id<K>, label: &str, is_wanted: bool) -> Result<()> {
+        let shows = |object: &K| object.steady_labels().iter().any(|own| own == label) == is_wanted;
         while let Some(object) = self.get(id).await?.filter(|object| !shows(object)) {
-            let mut words = object.own_words();
-            words.retain(|own| own != word);
-            words.extend(is_wanted.then(|| word.to_owned()));
-            let fields = json!({ "description": stamp::join(&object.standard().description(), &words) });
+            let mut labels = object.steady_labels();
+            labels.retain(|own| own != label);
+            labels.extend(is_wanted.then(|| label.to_owned()));
+            let fields = json!({ "description": stamp::join(&object.standard().description(), &labels) });
             match self.write(id, self.update_call(id, fields).if_match(object.standard().revision_number), shows).await
             {
                 Err(changed) if changed.status() == Some(412) => self.deadline.sleep(poll_gap(Duration::ZERO)).await?,

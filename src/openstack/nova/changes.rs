@@ -26,7 +26,7 @@ impl Servers<'_> {
         self.set_field(server, json!({ "name": name }), |server| server.name == name).await
     }
 
-    /// Steady's words stay.
+    /// Steady's labels stay.
     pub async fn describe(self, server: Server, text: &str) -> Result<Server> {
         let field = json!({ "description": stamp::join(text, &server.split_description().1) });
         self.set_field(server, field, |server| server.description() == text).await
@@ -166,21 +166,16 @@ impl Servers<'_> {
         Wait::on(id.labelled(), &self.deadline, poll).paced_by_poll().until_gone(|server| Ok(server.activity())).await
     }
 
-    /// Adds one of Steady's words, or takes it off.
-    pub async fn set_mark(self, id: &Id<Server>, word: &str, is_wanted: bool) -> Result<()> {
-        let has = |server: &Server, word: &str| server.own_words().iter().any(|own| own == word);
-        let call = self.call_on(if is_wanted { Method::PUT } else { Method::DELETE }, id, &["tags", word]);
-        let written = match self.write(id, call, |server| has(server, word) == is_wanted).await {
-            Err(missing) if missing.code() == Some(Server::LOCATION.not_found) => Ok(()),
-            written => written,
-        };
-        match written {
+    /// Adds one of Steady's labels, or takes it off.
+    pub async fn set_label(self, id: &Id<Server>, label: &str, is_wanted: bool) -> Result<()> {
+        let call = self.call_on(if is_wanted { Method::PUT } else { Method::DELETE }, id, &["tags", label]);
+        match self.write_label(id, call, label, is_wanted).await {
             // Nova changes no tags while a server builds or is in ERROR, but takes a description in any state.
-            Err(refusal) if word == stamp::UNFINISHED && matches!(refusal.status(), Some(403 | 409)) => {
+            Err(refusal) if label == stamp::UNFINISHED && matches!(refusal.status(), Some(403 | 409)) => {
                 let text = self.get(id).await?.map(|server| server.description()).unwrap_or_default();
                 let text = stamp::join(&text, &Vec::from_iter((!is_wanted).then(|| stamp::KEPT.to_owned())));
                 let call = self.update_call(id, json!({ "description": Some(text).filter(|text| !text.is_empty()) }));
-                self.write(id, call, |server| has(server, stamp::KEPT) != is_wanted).await
+                self.write(id, call, |server| server.has_label(stamp::KEPT) != is_wanted).await
             }
             written => written,
         }

@@ -65,7 +65,7 @@ impl Kind for KeyPair {
         Origin { created_at: self.created_at, ..Origin::default() }
     }
 
-    fn own_words(&self) -> Vec<String> {
+    fn steady_labels(&self) -> Vec<String> {
         stamp::split(self.public_key.trim().lines().next().unwrap_or_default()).1
     }
 

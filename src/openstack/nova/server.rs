@@ -121,8 +121,8 @@ impl Kind for Server {
         Origin { project_id: Some(&self.tenant_id), created_at: self.created, updated_at: self.updated }
     }
 
-    fn own_words(&self) -> Vec<String> {
-        self.tags.iter().filter(|tag| stamp::is_own_word(tag)).cloned().chain(self.split_description().1).collect()
+    fn steady_labels(&self) -> Vec<String> {
+        self.tags.iter().filter(|tag| stamp::is_steady_label(tag)).cloned().chain(self.split_description().1).collect()
     }
 
     fn tags(&self) -> BTreeSet<String> {
@@ -172,7 +172,7 @@ impl Server {
         if let ImageRef::Image { id } = &self.image { Some(id) } else { None }
     }
 
-    /// Without Steady's words.
+    /// Without Steady's labels.
     pub fn description(&self) -> String {
         self.split_description().0
     }

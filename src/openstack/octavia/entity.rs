@@ -66,17 +66,17 @@ impl<S: Shape> Entity<S> {
         self.list("tags").filter_map(Json::as_str)
     }
 
-    /// Steady's words among the tags, which an update of those has to keep.
+    /// Steady's labels among the tags, which an update of those has to keep.
     pub fn own_tags(&self) -> Vec<String> {
-        self.all_tags().filter(|tag| stamp::is_own_word(tag)).map(Into::into).collect()
+        self.all_tags().filter(|tag| stamp::is_steady_label(tag)).map(Into::into).collect()
     }
 
-    /// The user's part of the description, and Steady's words.
+    /// The user's part of the description, and Steady's labels.
     pub fn description(&self) -> (String, Vec<String>) {
         stamp::split(self.text("description").unwrap_or_default())
     }
 
-    /// Its fields, without Steady's words.
+    /// Its fields, without Steady's labels.
     pub fn shown(&self) -> Map<String, Json> {
         let mut fields = self.fields.clone();
         fields.insert("tags".into(), Json::from_iter(self.tags()));
@@ -101,16 +101,16 @@ impl<S: Shape> Kind for Entity<S> {
         Origin { project_id: self.project_id.as_deref(), created_at: self.created_at, updated_at: self.updated_at }
     }
 
-    fn own_words(&self) -> Vec<String> {
+    fn steady_labels(&self) -> Vec<String> {
         [self.own_tags(), self.description().1].concat()
     }
 
     fn tags(&self) -> BTreeSet<String> {
-        self.all_tags().filter(|tag| !stamp::is_own_word(tag)).map(Into::into).collect()
+        self.all_tags().filter(|tag| !stamp::is_steady_label(tag)).map(Into::into).collect()
     }
 
     fn is_busy(&self) -> bool {
-        self.provisioning_status.to_string().starts_with("PENDING")
+        self.provisioning_status.starts_with("PENDING")
     }
 
     fn is_gone(&self) -> bool {

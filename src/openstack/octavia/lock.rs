@@ -100,23 +100,23 @@ impl<'a> Collection<'a, LoadBalancer> {
         self.delete_and_wait(id, self.when_free(id, call)).await
     }
 
-    /// Adds or removes one of Steady's words.
+    /// Adds or removes one of Steady's labels.
     ///
     /// Octavia has no conditional write, and replaces a field whole. So a claim goes into the description, where it
     /// cannot bring back a mark that the holder has just taken from the tags.
-    pub async fn set_word(self, id: &Id<LoadBalancer>, word: &str, is_wanted: bool) -> Result<()> {
-        let shows = |balancer: &LoadBalancer| balancer.own_words().iter().any(|own| own == word) == is_wanted;
-        let edited = |mut words: BTreeSet<String>| {
-            words.remove(word);
-            Vec::from_iter(words.into_iter().chain(is_wanted.then(|| word.to_owned())))
+    pub async fn set_label(self, id: &Id<LoadBalancer>, label: &str, is_wanted: bool) -> Result<()> {
+        let shows = |balancer: &LoadBalancer| balancer.has_label(label) == is_wanted;
+        let edited = |mut labels: BTreeSet<String>| {
+            labels.remove(label);
+            Vec::from_iter(labels.into_iter().chain(is_wanted.then(|| label.to_owned())))
         };
         for round in 1.. {
             // One in ERROR takes no write.
             let seen = self.wait_until_free(id).await?.0;
             let Some(balancer) = seen.filter(|seen| !shows(seen) && (is_wanted || seen.is_healthy())) else { break };
-            let (text, words) = balancer.description();
-            let fields = match word.starts_with(stamp::CLAIM) {
-                true => json!({ "description": stamp::join(&text, &edited(words.into_iter().collect())) }),
+            let (text, labels) = balancer.description();
+            let fields = match label.starts_with(stamp::CLAIM) {
+                true => json!({ "description": stamp::join(&text, &edited(labels.into_iter().collect())) }),
                 false => json!({ "tags": edited(balancer.all_tags().map(Into::into).collect()) }),
             };
             match self.write(id, self.update_call(id, fields), shows).await {

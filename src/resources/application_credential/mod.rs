@@ -15,7 +15,7 @@ use crate::{
     engine::Change,
     error::{Error, Result},
     ledger::OWN,
-    lifecycle::{self, Fate, Filter, Operation, Resource, State, known},
+    lifecycle::{self, Filter, Operation, PlannedAction, Resource, State, known},
     openstack::{Id, Kind, keystone::ApplicationCredential, stamp, without_nulls},
 };
 use model::ApplicationCredentialModel;
@@ -37,7 +37,10 @@ async fn check_new(op: &Operation<'_>, change: &Change<State<ApplicationCredenti
     }
     let (Some(replaced), Some(name)) = (&change.replaced_id, planned.name.as_ref_option()) else { return Ok(()) };
     for other in op.application_credentials().list(ApplicationCredential::name_filter(name)).await? {
-        if other.name == *name && !other.id.is(replaced) && op.run.fate(&other.id).await != Some(Fate::Goes) {
+        if other.name == *name
+            && !other.id.is(replaced)
+            && op.run.planned_action(&other.id).await != Some(PlannedAction::Goes)
+        {
             return Err(Error::invalid(format!("There is an application credential {name:?} already.")).at("name"));
         }
     }
@@ -81,7 +84,7 @@ impl Resource for ApplicationCredentialResource {
         let secret = known(&model.secret)?.clone();
         let fields = json!({
             "name": known(&model.name)?,
-            "description": stamp::join(model.description.as_deref().unwrap_or_default(), &state.ledger.words(op, OWN)),
+            "description": stamp::join(model.description.as_deref().unwrap_or_default(), &state.ledger.labels(op, OWN)),
             "roles": model.roles.as_ref_option().map(|roles| Vec::from_iter(roles.iter().map(|name| json!({ "name": name })))),
             "expires_at": model.expiry(),
             "unrestricted": model.unrestricted.contains(&true),

@@ -93,8 +93,8 @@ async fn amend(op: Operation<'_>, plan: &mut Plan) -> Result<()> {
     let shared = plan.view::<ServerModel>();
     let has_new_arguments = shared.prior != Some(shared.planned)
         || change.prior.iter().any(|prior| prior.model.availability_zones != spec.own.availability_zones);
-    let occasion = plan::Occasion { has_new_arguments, takes_quota: change.replaced_id.is_none() };
-    let planned = plan::plan(&op, &spec, &roster, occasion).await?;
+    let options = plan::PlanOptions { has_new_arguments, takes_quota: change.replaced_id.is_none() };
+    let planned = plan::plan(&op, &spec, &roster, options).await?;
     let model = &mut change.planned.model;
     if planned.has_work || change.prior.is_none() || model.size.is_unknown() {
         model.members = if model.size.is_unknown() { Value::Unknown } else { planned.members.into() };

@@ -11,12 +11,12 @@ use super::{
 use crate::{
     engine::{Change, Model, Value},
     error::{Error, Result},
-    lifecycle::{Fate, Operation, Resource, members},
+    lifecycle::{Operation, PlannedAction, Resource, members},
     resources::server::{ServerResource, ServerState, succession},
 };
 
 /// What the plan does to one slot.
-struct Outlook {
+struct SlotPlan {
     index: usize,
     member: Member,
     /// `None` where a member is built and none has to make way for it.
@@ -30,50 +30,54 @@ pub struct Planned {
     pub has_work: bool,
 }
 
-pub struct Occasion {
+pub struct PlanOptions {
     pub has_new_arguments: bool,
     /// Unset where the whole fleet is replaced, since nothing tells the quotas what that frees.
     pub takes_quota: bool,
 }
 
-pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion: Occasion) -> Result<Planned> {
+pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, options: PlanOptions) -> Result<Planned> {
     let size = if spec.own.size.is_unknown() { roster.slots.len().max(1) } else { spec.size() };
     let vacant = Slot::default();
     let slot = |index| roster.slots.get(index).unwrap_or(&vacant);
     for (index, server) in
         (0..).zip(&roster.slots).flat_map(|(index, slot)| slot.servers.iter().map(move |s| (index, s)))
     {
-        members::note_fate(op, server, if index < size { Fate::Changes } else { Fate::Goes });
+        members::note_planned_action(
+            op,
+            server,
+            if index < size { PlannedAction::Changes } else { PlannedAction::Goes },
+        );
     }
-    let outlooks = members::for_each(Vec::from_iter(0..size), |index| {
-        outlook(op, spec, index, slot(index), &roster.pools, occasion.takes_quota)
+    let slot_plans = members::for_each(Vec::from_iter(0..size), |index| {
+        slot_plan(op, spec, index, slot(index), &roster.pools, options.takes_quota)
     });
-    let outlooks = outlooks.await?;
+    let slot_plans = slot_plans.await?;
 
     let (mut checks, mut zones) = (Vec::new(), BTreeSet::new());
-    for Outlook { index, .. } in outlooks.iter().filter(|each| each.member.id.is_unknown()) {
+    for SlotPlan { index, .. } in slot_plans.iter().filter(|each| each.member.id.is_unknown()) {
         if zones.insert(spec.model(*index).availability_zone.as_option()) {
             let mut change = spec.plan(op, *index, None).await?;
             change.replaced_id = slot(*index).eligible().find_map(|(_, old)| old.record.id.clone().as_option());
             checks.push(members::if_configured(ServerResource::check(op, &change).await));
         }
     }
-    let is_joined = outlooks.iter().all(|each| each.remedy == Some(Remedy::None));
+    let is_joined = slot_plans.iter().all(|each| each.remedy == Some(Remedy::None));
     for block in spec.balancing() {
         let Some(pool) = block.pool_id.as_ref_option().filter(|_| !is_joined) else { continue };
         let found = op.pools().existing(pool).await.map(drop);
         checks.push(members::if_configured(found.map_err(|error| error.at("load_balancer"))));
     }
     Error::all(checks)?;
-    let replaced = outlooks.iter().filter(|each| each.remedy == Some(Remedy::Replace));
+    let replaced = slot_plans.iter().filter(|each| each.remedy == Some(Remedy::Replace));
     let mut surge = Vec::new();
-    for Outlook { index, .. } in replaced.take(spec.limits().surge) {
+    for SlotPlan { index, .. } in replaced.take(spec.limits().surge) {
         surge.push(Change::creating(successor(op, spec, *index, slot(*index)).await?));
     }
     members::for_each(surge, |change| async move { members::take_quota::<ServerResource>(op, &change).await }).await?;
 
-    warn_of_volumes(op, spec, roster, &outlooks, size);
-    let rewired = outlooks.iter().filter(|each| {
+    warn_of_volumes(op, spec, roster, &slot_plans, size);
+    let rewired = slot_plans.iter().filter(|each| {
         each.remedy == Some(Remedy::Update)
             && each.member.private_ip.is_unknown()
             && each.differences.contains(&"networks")
@@ -83,13 +87,13 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, occasion
             format!("A change of `networks` is no roll. These may all lose their `private_ip` together: {names}.");
         op.warn("This update changes the members' interfaces at once", detail);
     }
-    if !occasion.has_new_arguments {
-        warn_of_drift(op, spec, &outlooks);
+    if !options.has_new_arguments {
+        warn_of_drift(op, spec, &slot_plans);
     }
     let has_work = roster.slots.len() != size
         || !roster.pools.stale(spec, roster.servers()).is_empty()
-        || outlooks.iter().any(|each| each.remedy != Some(Remedy::None));
-    Ok(Planned { members: outlooks.into_iter().map(|each| each.member).collect(), has_work })
+        || slot_plans.iter().any(|each| each.remedy != Some(Remedy::None));
+    Ok(Planned { members: slot_plans.into_iter().map(|each| each.member).collect(), has_work })
 }
 
 /// Why the last member must not go yet, whether with the whole fleet or in a shrink, which this refuses.
@@ -120,21 +124,21 @@ pub async fn successor(op: &Operation<'_>, spec: &Spec<'_>, index: usize, slot: 
     Ok(planned)
 }
 
-async fn outlook(
+async fn slot_plan(
     op: &Operation<'_>,
     spec: &Spec<'_>,
     index: usize,
     slot: &Slot,
     pools: &Pools,
     takes_quota: bool,
-) -> Result<Outlook> {
+) -> Result<SlotPlan> {
     let serving = slot.servers.first().filter(|first| is_built(first));
     let Some(serving) = serving else {
         if takes_quota && slot.servers.iter().all(|server| server.record.id.is_null()) {
             let change = Change::creating(successor(op, spec, index, slot).await?);
             members::take_quota::<ServerResource>(op, &change).await?;
         }
-        return Ok(Outlook {
+        return Ok(SlotPlan {
             index,
             member: newcomer(op, spec, index, slot).await?,
             remedy: None,
@@ -150,8 +154,8 @@ async fn outlook(
     let (name, private_ip, public_ip) = (model.name.clone(), model.private_ip.clone(), model.public_ip.clone());
     let member = match remedy {
         Remedy::None => {
-            members::note_fate(op, serving, Fate::Stays);
-            return Ok(Outlook { index, member: slot.member(name), remedy: Some(remedy), differences: Vec::new() });
+            members::note_planned_action(op, serving, PlannedAction::Stays);
+            return Ok(SlotPlan { index, member: slot.member(name), remedy: Some(remedy), differences: Vec::new() });
         }
         Remedy::Replace if change.replacement_veto.is_some() => return Err(too_early()),
         Remedy::Replace => Member { public_ip, ..newcomer(op, spec, index, slot).await? },
@@ -166,7 +170,7 @@ async fn outlook(
     let pairs = serving.model.entries().into_iter().zip(change.planned.model.entries());
     let differing = pairs.filter(|(before, after)| before != after).map(|((name, _), _)| name);
     let differences = differing.filter(|name| is_argument(name)).collect();
-    Ok(Outlook { index, member, remedy: Some(remedy), differences })
+    Ok(SlotPlan { index, member, remedy: Some(remedy), differences })
 }
 
 /// What is known of a member that is yet to be built. Also checks that it can take over the data volumes.
@@ -198,8 +202,8 @@ pub fn names(spec: &Spec<'_>, indices: impl IntoIterator<Item = usize>) -> Optio
     }
 }
 
-fn warn_of_volumes(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, outlooks: &[Outlook], size: usize) {
-    let rolling = outlooks.iter().zip(&roster.slots).filter(|(each, slot)| {
+fn warn_of_volumes(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, slot_plans: &[SlotPlan], size: usize) {
+    let rolling = slot_plans.iter().zip(&roster.slots).filter(|(each, slot)| {
         matches!(each.remedy, Some(Remedy::Replace | Remedy::Restart)) && slot.with_volumes().is_some()
     });
     if let Some(names) = names(spec, rolling.map(|(each, _)| each.index)) {
@@ -224,8 +228,8 @@ fn warn_of_volumes(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, outlook
 }
 
 /// Terraform shows no argument as changed then, so nothing else says why.
-fn warn_of_drift(op: &Operation<'_>, spec: &Spec<'_>, outlooks: &[Outlook]) {
-    let drifted = || outlooks.iter().filter(|each| !each.differences.is_empty());
+fn warn_of_drift(op: &Operation<'_>, spec: &Spec<'_>, slot_plans: &[SlotPlan]) {
+    let drifted = || slot_plans.iter().filter(|each| !each.differences.is_empty());
     if let Some(names) = names(spec, drifted().map(|each| each.index)) {
         let arguments = Vec::from_iter(BTreeSet::from_iter(drifted().flat_map(|each| each.differences.clone())));
         let detail = format!("The apply brings these in line: {names}. They differ in `{}`.", arguments.join("`, `"));

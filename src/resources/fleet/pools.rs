@@ -155,7 +155,7 @@ impl Pools {
                 "protocol_port": target.2,
                 "subnet_id": subnet,
                 "name": server.model.name.as_ref_option(),
-                "tags": Vec::from_iter(stamp.words().into_iter().chain([spec.id.tag()])),
+                "tags": Vec::from_iter(stamp.labels().into_iter().chain([spec.id.tag()])),
             });
             let (place, enlisted) = ((&lineage.balancer, known(&block.pool_id)?), Enlisted::new(fields.clone(), stamp));
             let turn = op.run.turn(&lineage.balancer);

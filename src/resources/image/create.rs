@@ -35,7 +35,7 @@ pub async fn begin<'a>(op: &'a Operation<'_>, state: &mut State<ImageModel>) -> 
 
     // With an id of our choosing, no repeat of the request can make a second image.
     let id = model.image_id.as_ref_option().map_or(ledger.key.to_string(), |id| id.to_ascii_lowercase());
-    let mut fields = labels.fields(&ledger.words(op, OWN));
+    let mut fields = labels.fields(&ledger.labels(op, OWN));
     fields.extend(formats.into_iter().chain([("id", json!(id))]).map(|(key, value)| (key.to_owned(), value)));
     Ok(op.images().bare_create_call(fields).making(&id))
 }

@@ -72,7 +72,7 @@ model! {
             .default_empty_set()
             .rule(rules::characters(1..=255).for_each_element())
             .rule(storable().for_each_element())
-            .rule(Rule::text("not be one of Steady's own labels", |tag| !stamp::is_own_word(tag)).for_each_element()),
+            .rule(Rule::text("not be one of Steady's own labels", |tag| !stamp::is_steady_label(tag)).for_each_element()),
         /// Its properties, such as `os_distro`. Keys that the configuration never had, such as a cloud's own, are left
         /// alone.
         properties: BTreeMap<String, String> = optional()

@@ -41,7 +41,7 @@ impl Slow for Images {
         cloud.images().unfinished().await.map(ledger::candidates)
     }
 
-    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()> {
-        cloud.images().set_tag(&Id::new(id), word, is_wanted).await
+    async fn set_label(&self, cloud: &Services<'_>, id: &str, label: &str, is_wanted: bool) -> Result<()> {
+        cloud.images().set_label(&Id::new(id), label, is_wanted).await
     }
 }

@@ -17,7 +17,7 @@ use crate::{
     },
     error::{Error, Result},
     ledger::OWN,
-    lifecycle::{self, Fate, Filter, Operation, Resource, State, known},
+    lifecycle::{self, Filter, Operation, PlannedAction, Resource, State, known},
     openstack::{Id, Kind, Microversion, nova::KeyPair, stamp::Stamp},
 };
 use keys::material;
@@ -111,9 +111,9 @@ impl Resource for KeyPairResource {
             Some(prior) if !change.replacing.is_empty() => require_owner::<KeyPair>(op, &prior.model.user_id).await,
             None if let (Some(replaced), Value::Value(name)) = (&change.replaced_id, &change.planned.model.name)
                 // A key pair of the same name in another region is not the one that goes.
-                && (replaced != name || op.run.fate_so_far(name).is_none())
+                && (replaced != name || op.run.planned_action_so_far(name).is_none())
                 && op.key_pairs().get(&Id::new(name)).await?.is_some()
-                && op.run.fate(name).await != Some(Fate::Goes) =>
+                && op.run.planned_action(name).await != Some(PlannedAction::Goes) =>
             {
                 Err(Error::invalid(format!("There is a key pair {name:?} already.")).at("name"))
             }
@@ -127,7 +127,7 @@ impl Resource for KeyPairResource {
             let (public, private) = keys::generate()?;
             (state.model.public_key, state.model.private_key) = (public.into(), private.into());
         }
-        let key = keys::stamped(known(&state.model.public_key)?, &state.ledger.words(op, OWN));
+        let key = keys::stamped(known(&state.model.public_key)?, &state.ledger.labels(op, OWN));
         let call = op.key_pairs().create_call(json!({ "name": known(&state.model.name)?, "public_key": key }));
         let created = lifecycle::create::<Self>(op, state, call).await;
         let pair = created.map_err(|error| match error.code() {

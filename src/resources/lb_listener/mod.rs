@@ -189,7 +189,7 @@ impl Child for ListenerModel {
         listener.ids::<Policy>("l7policies").iter().map(|id| (Policy::LOCATION.noun, id.to_string())).collect()
     }
 
-    async fn rival(&self, op: &Operation<'_>) -> Result<Option<String>> {
+    async fn conflicting(&self, op: &Operation<'_>) -> Result<Option<String>> {
         let all =
             op.listeners().list_own(vec![("loadbalancer_id", known(&self.load_balancer_id)?.to_string())]).await?;
         let is_udp = is_one_of(&self.protocol, &["UDP"]);

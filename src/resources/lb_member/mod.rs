@@ -109,7 +109,7 @@ impl Child for MemberModel {
         member.text("name").map(Into::into).or(target).unwrap_or_else(|| member.id.to_string())
     }
 
-    async fn rival(&self, op: &Operation<'_>) -> Result<Option<String>> {
+    async fn conflicting(&self, op: &Operation<'_>) -> Result<Option<String>> {
         let members = op.members().list(vec![("pool_id", known(&self.pool_id)?.to_string())]).await?;
         let target = ip(&self.address).zip(self.port.as_option());
         Ok(members.iter().find(|other| other.target() == target).map(|other| other.id.to_string()))

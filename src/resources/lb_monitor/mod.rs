@@ -127,7 +127,7 @@ impl Child for MonitorModel {
         Ok(())
     }
 
-    async fn rival(&self, op: &Operation<'_>) -> Result<Option<String>> {
+    async fn conflicting(&self, op: &Operation<'_>) -> Result<Option<String>> {
         Ok(op.pools().existing(known(&self.pool_id)?).await?.text("healthmonitor_id").map(Into::into))
     }
 }

@@ -18,7 +18,7 @@ use crate::{
     Locked,
     engine::{Attribute, Change, Model, model, optional, required, rules::Rule},
     error::{Error, Result},
-    lifecycle::{Fate, Filter, Operation, State, known},
+    lifecycle::{Filter, Operation, PlannedAction, State, known},
     openstack::{
         Id, Kind,
         octavia::{self, Listener, Policy, Pool, shapes},
@@ -127,7 +127,7 @@ impl Child for PolicyModel {
     async fn plan(op: &Operation<'_>, change: &mut Change<State<Self>>) {
         if let Some(held) = change.prior.as_ref().and_then(|prior| prior.model.redirect_pool_id.as_ref_option())
             && !change.planned.model.redirect_pool_id.contains(held)
-            && op.run.fate(held).await == Some(Fate::Goes)
+            && op.run.planned_action(held).await == Some(PlannedAction::Goes)
         {
             change.replacing.insert("redirect_pool_id");
         }
@@ -154,7 +154,11 @@ impl Child for PolicyModel {
 
     /// Terraform writes policies in any order, and Octavia closes gaps. So each write keeps the listener's policies
     /// sorted by the position that they had before the run or have been given in it, which ends in the right order.
-    async fn amend(&self, op: &Operation<'_>, prior: Option<(&Id<Policy>, &Self)>) -> Result<Map<String, Json>> {
+    async fn field_overrides(
+        &self,
+        op: &Operation<'_>,
+        prior: Option<(&Id<Policy>, &Self)>,
+    ) -> Result<Map<String, Json>> {
         let Some(wanted) = self.new_position(prior.map(|(_, prior)| prior)) else { return Ok(Map::new()) };
         let listener = known(&self.listener_id)?;
         let mut others = siblings(op, listener).await?;

@@ -186,14 +186,14 @@ impl Child for PoolModel {
     }
 
     /// An update gives a pool the cloud's ciphers and versions only for a null.
-    async fn amend(&self, _: &Operation<'_>, prior: Option<(&Id<Pool>, &Self)>) -> Result<Map<String, Json>> {
+    async fn field_overrides(&self, _: &Operation<'_>, prior: Option<(&Id<Pool>, &Self)>) -> Result<Map<String, Json>> {
         let open = [("tls_ciphers", self.tls_ciphers.is_unknown()), ("tls_versions", self.tls_versions.is_unknown())];
         let open =
             open.into_iter().filter(|(_, is_open)| *is_open && prior.is_some() && self.tls_enabled.contains(&true));
         Ok(open.map(|(name, _)| (name.to_owned(), Json::Null)).collect())
     }
 
-    async fn rival(&self, op: &Operation<'_>) -> Result<Option<String>> {
+    async fn conflicting(&self, op: &Operation<'_>) -> Result<Option<String>> {
         let Some(listener) = self.listener_id.as_ref_option() else { return Ok(None) };
         Ok(op.listeners().existing(listener).await?.text("default_pool_id").map(Into::into))
     }

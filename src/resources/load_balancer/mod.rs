@@ -27,7 +27,7 @@ use crate::{
         octavia::{Listener, LoadBalancer, Pool},
         quota::Quota,
     },
-    wait::Stateful,
+    wait::{Stateful, Status},
 };
 use model::BalancerModel;
 use tracked::Balancers;
@@ -100,7 +100,7 @@ impl Resource for LoadBalancerResource {
 
         // The address comes first, so that a lack of addresses costs no build.
         let address = public_address::reserve(op, network, &mut state.model, &mut state.ledger).await?;
-        let call = op.load_balancers().create_call(octavia::create_fields(&planned, state.ledger.words(op, OWN)));
+        let call = op.load_balancers().create_call(octavia::create_fields(&planned, state.ledger.labels(op, OWN)));
         let balancer = lifecycle::create::<Self>(op, state, call).await?;
         show(op, &balancer, &mut state.model, true);
         match &address {
@@ -197,7 +197,7 @@ impl Resource for LoadBalancerResource {
 fn show(op: &Operation<'_>, balancer: &LoadBalancer, model: &mut BalancerModel, is_applying: bool) {
     octavia::read(op, balancer, model, is_applying);
     // It is locked for a moment whenever anything in it changes, which is no drift.
-    let is_changing = balancer.status().to_string() == "PENDING_UPDATE";
+    let is_changing = *balancer.status() == Status::named("PENDING_UPDATE");
     model.status = if is_changing { "ACTIVE".to_owned() } else { balancer.status().to_string() }.into();
 }
 

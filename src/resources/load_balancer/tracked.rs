@@ -38,7 +38,10 @@ impl Slow for Balancers {
     /// One in ERROR cannot lose its mark, and is never adopted either, so here it counts as having none.
     async fn get(&self, cloud: &Services<'_>, id: &str) -> Result<Option<Candidate>> {
         let mut found = candidates(Vec::from_iter(cloud.load_balancers().get(&Id::new(id)).await?)).pop();
-        found.iter_mut().filter(|each| !each.is_healthy).for_each(|each| each.words.retain(|word| word != UNFINISHED));
+        found
+            .iter_mut()
+            .filter(|each| !each.is_healthy)
+            .for_each(|each| each.labels.retain(|label| label != UNFINISHED));
         Ok(found)
     }
 
@@ -46,7 +49,7 @@ impl Slow for Balancers {
         cloud.load_balancers().list_own(vec![("tags", UNFINISHED.to_owned())]).await.map(candidates)
     }
 
-    async fn set_word(&self, cloud: &Services<'_>, id: &str, word: &str, is_wanted: bool) -> Result<()> {
-        cloud.load_balancers().set_word(&Id::new(id), word, is_wanted).await
+    async fn set_label(&self, cloud: &Services<'_>, id: &str, label: &str, is_wanted: bool) -> Result<()> {
+        cloud.load_balancers().set_label(&Id::new(id), label, is_wanted).await
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     engine::{Change, Value, computed, model, optional, required, rules},
     error::{Error, Result},
     lifecycle::{
-        self, Displaced, Fate, Filter, Operation, Recognition, Resource, State, known, require_for_replacement,
+        self, Displaced, Filter, Operation, PlannedAction, Recognition, Resource, State, known, require_for_replacement,
     },
     openstack::{
         Id, Kind,
@@ -84,7 +84,7 @@ impl Resource for RouterInterfaceResource {
     async fn check(op: &Operation<'_>, change: &Change<State<Self::Model>>) -> Result<()> {
         if let Some(port) = change.planned.model.port_id.as_ref_option().filter(|_| change.prior.is_none())
             && (change.replaced_id.as_deref() == Some(port)
-                || op.run.fate(&Self::key_in_run(port)).await == Some(Fate::Goes))
+                || op.run.planned_action(&Self::key_in_run(port)).await == Some(PlannedAction::Goes))
         {
             let message = "Neutron deletes a port together with its router interface, so the new interface could not \
                            have this one. Replace the port too, with `-replace` or `replace_triggered_by`.";

@@ -12,7 +12,7 @@ use super::shared::{
 use crate::{
     engine::{Change, Model, Value, model, required, rules},
     error::{Error, Result},
-    lifecycle::{self, Fate, Filter, Needs, Operation, Resource, State, known, require_for_replacement},
+    lifecycle::{self, Filter, Needs, Operation, PlannedAction, Resource, State, known, require_for_replacement},
     openstack::{
         Id, Kind,
         neutron::{SecurityGroup, SecurityGroupRule},
@@ -122,7 +122,7 @@ impl Resource for SecurityGroupRuleResource {
         let (traffic, rules) = (planned.traffic(), group.iter().flat_map(|group| &group.rules));
         for rule in rules.filter(|rule| change.replaced_id.as_deref() != Some(rule.id()) && rule.stamp().is_some()) {
             if SecurityGroupRuleModel::of(rule).traffic() == traffic
-                && op.run.fate(rule.id()).await == Some(Fate::Stays)
+                && op.run.planned_action(rule.id()).await == Some(PlannedAction::Stays)
             {
                 return Err(Error::invalid(format!("The group has this rule already, as {}.", rule.id())));
             }

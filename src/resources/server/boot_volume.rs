@@ -150,7 +150,7 @@ pub async fn provide(
         if outlives_server(model) {
             ledger.unused.insert(ENTRY.to_owned());
         }
-        let call = op.volumes().stamped_create_call(fields, ledger.words(op, ENTRY));
+        let call = op.volumes().stamped_create_call(fields, ledger.labels(op, ENTRY));
         let order =
             Order { entry: ENTRY, kind: &ledger::Volumes, call, name: known(&model.name)?, proof: Proof::Stamp };
         let wait = |id: Id<Volume>| async move { op.volumes().wait_until_available(&id).await };

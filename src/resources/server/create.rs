@@ -58,8 +58,9 @@ pub async fn build(op: &Operation<'_>, model: &mut ServerModel, id: &mut dyn Slo
     data_volumes::wait_until_available(op, &being_made).await?;
     confirm_hold(op, model, id, ledger).await?;
 
-    let words = ledger.words(op, OWN).into_iter().chain(op.membership.iter().map(|membership| membership.tag.clone()));
-    fields["tags"] = json!(known(&planned.tags)?.iter().cloned().chain(words).collect::<Vec<_>>());
+    let labels =
+        ledger.labels(op, OWN).into_iter().chain(op.membership.iter().map(|membership| membership.tag.clone()));
+    fields["tags"] = json!(known(&planned.tags)?.iter().cloned().chain(labels).collect::<Vec<_>>());
     fields["block_device_mapping_v2"] = json!(Some(disks(op, model)).filter(|disks| !disks.is_empty()));
     let mut built = boot(op, &fields, &planned, &kind, id, ledger).await;
     // Nova's 400 has no code, so only the text tells that this cloud takes no stamp. The user's tags follow the build.

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     engine::{Change, Value},
     error::{Error, ErrorKind, Result},
-    lifecycle::{Fate, Operation, resolve_at_plan},
+    lifecycle::{Operation, PlannedAction, resolve_at_plan},
     openstack::{
         Id, Kind, Service,
         cinder::{Volume, VolumeType},
@@ -64,7 +64,7 @@ async fn check_origins(op: &Operation<'_>, change: &Change<ServerState>) -> Resu
 /// Whether a replacement needs something that the server `holder` has, and that this plan leaves it.
 pub async fn is_kept_by(op: &Operation<'_>, change: &Change<ServerState>, holder: &str) -> bool {
     change.replaced_id.as_deref().is_some_and(|replaced| replaced != holder)
-        && matches!(op.run.fate(holder).await, None | Some(Fate::Stays))
+        && matches!(op.run.planned_action(holder).await, None | Some(PlannedAction::Stays))
 }
 
 async fn check_given_volume(op: &Operation<'_>, change: &Change<ServerState>) -> Result<()> {

@@ -99,7 +99,8 @@ async fn check_port(op: &Operation<'_>, change: &Change<ServerState>, id: &Id<Po
         return Err(Error::invalid(format!("Port {id} has no IP, which a server needs.")));
     }
     // The cloud's times are whole seconds. In a tie, a port with a resource of its own came first.
-    let came_first = |server: &Server| port.standard.created_at == server.created && op.run.fate_so_far(id).is_some();
+    let came_first =
+        |server: &Server| port.standard.created_at == server.created && op.run.planned_action_so_far(id).is_some();
     if change.replaced_id.as_ref() == Some(&port.device_id)
         && let Some(server) = op.servers().get(&Id::new(&port.device_id)).await?
         && server.has_made(&port)

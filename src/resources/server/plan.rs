@@ -8,7 +8,7 @@ use super::{
 use crate::{
     engine::{Change, Value},
     error::Result,
-    lifecycle::{Fate, Operation, keep_if_respelled},
+    lifecycle::{Operation, PlannedAction, keep_if_respelled},
     openstack::nova::server::VERIFY_RESIZE,
     resources::shared::public_address,
 };
@@ -34,7 +34,7 @@ pub async fn plan(op: &Operation<'_>, change: &mut Change<ServerState>) -> Resul
         if let Some(name) = prior.model.server_group.as_ref_option()
             && op.server_groups().is_promised(name)
             && let Some(held) = prior.model.server_group_id.as_ref_option()
-            && op.run.fate(held).await == Some(Fate::Goes)
+            && op.run.planned_action(held).await == Some(PlannedAction::Goes)
         {
             change.planned.model.server_group_id = Value::Unknown;
             change.replacing.insert("server_group_id");

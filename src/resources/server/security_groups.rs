@@ -11,7 +11,7 @@ use super::{
 use crate::{
     engine::{Change, Value},
     error::{Error, Result},
-    lifecycle::{Fate, Operation, known, resolve_at_plan},
+    lifecycle::{Operation, PlannedAction, known, resolve_at_plan},
     openstack::{
         Id, Kind,
         neutron::{Network, Port, SecurityGroup, security_group::DEFAULT},
@@ -26,7 +26,7 @@ const MIXED: &str = "(differ by interface)";
 const UNFILTERED: &str = "(port security is off)";
 
 /// What the state says in place of a list of groups, if anything.
-pub fn irregularity(model: &ServerModel) -> Option<&'static str> {
+pub fn placeholder(model: &ServerModel) -> Option<&'static str> {
     [MIXED, UNFILTERED].into_iter().find(|text| model.security_groups.iter().flatten().eq([text]))
 }
 
@@ -68,7 +68,7 @@ pub async fn plan(op: &Operation<'_>, change: &mut Change<ServerState>) {
     // A group that this run makes anew under the same name would not be on the ports.
     if planned.security_groups.iter().flatten().any(|name| op.security_groups().is_promised(name)) {
         for held in prior.iter().flat_map(|prior| prior.security_group_ids.iter().flatten()) {
-            if op.run.fate(held).await == Some(Fate::Goes) {
+            if op.run.planned_action(held).await == Some(PlannedAction::Goes) {
                 planned.security_group_ids = Value::Unknown;
             }
         }
@@ -143,11 +143,15 @@ pub async fn apply(
     plugged: &[Plugged],
     model: &mut ServerModel,
 ) -> Result<()> {
-    if irregularity(planned).is_some() {
+    if placeholder(planned).is_some() {
         model.security_group_ids = Value::Null;
         return Ok(());
     }
-    let is_made_anew = model.security_group_ids.iter().flatten().any(|id| op.run.fate_so_far(id) == Some(Fate::Goes));
+    let is_made_anew = model
+        .security_group_ids
+        .iter()
+        .flatten()
+        .any(|id| op.run.planned_action_so_far(id) == Some(PlannedAction::Goes));
     let mut ids = model
         .security_group_ids
         .clone()

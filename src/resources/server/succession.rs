@@ -195,8 +195,8 @@ pub async fn restamp(op: &Operation<'_>, ServerState { model, ledger, .. }: &Ser
         && let Some(old) = address.stamp().filter(|old| old.key != ledger.key)
     {
         let new = ledger.stamp(op, public_address::ENTRY);
-        op.addresses().set_word(address.id(), &new.to_string(), true).await?;
-        op.addresses().set_word(address.id(), &old.to_string(), false).await?;
+        op.addresses().set_label(address.id(), &new.to_string(), true).await?;
+        op.addresses().set_label(address.id(), &old.to_string(), false).await?;
     }
     for (id, Disk { held, .. }) in own_disks(model) {
         op.volumes().restamp(&id, &ledger.stamp(op, held.entry.as_deref().unwrap_or_default())).await?;

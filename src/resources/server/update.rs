@@ -132,7 +132,7 @@ pub async fn set_tags(
     if server.stamp().is_none()
         && (model.public_address_id.is_value() || planned.data_volumes().iter().any(DataVolume::is_own))
     {
-        tags.extend(ledger.stamp(op, OWN).words());
+        tags.extend(ledger.stamp(op, OWN).labels());
     }
     // Steady's own tags can wait. They must not block a change that a shelved or broken server does take.
     if !server.takes_tags() && planned.tags.contains(&server.tags()) {

@@ -11,7 +11,7 @@ use crate::{
     engine::{Attribute, Change, Value, optional, rules},
     error::{Error, Result},
     ledger::{Ledger, OWN},
-    lifecycle::{Fate, Filter, Operation, State},
+    lifecycle::{Filter, Operation, PlannedAction, State},
     openstack::{
         Id, Kind, Served,
         designate::{DesignateKind, LONGEST_DESCRIPTION, name},
@@ -70,7 +70,7 @@ pub async fn check_name_is_free<M, K: Kind>(
     // Without a refresh, the run does not know which of them it deletes.
     let Some(replaced) = change.replaced_id.as_ref().filter(|id| op.run.has_refreshed(id)) else { return Ok(()) };
     for holder in holders.await?.iter().filter(|holder| !holder.id().is(replaced)) {
-        if matches!(op.run.fate_in_the_end(holder.id()).await, None | Some(Fate::Stays)) {
+        if matches!(op.run.final_planned_action(holder.id()).await, None | Some(PlannedAction::Stays)) {
             return Err(Error::invalid(taken_by(holder)).at("name"));
         }
     }
@@ -100,12 +100,12 @@ fn taken_by<K: Kind>(holder: &K) -> String {
 
 /// The body of the create request.
 pub fn stamped_fields(op: &Operation<'_>, model: &impl Wired, ledger: &Ledger) -> Json {
-    with_words(model.create_fields(), &ledger.words(op, OWN))
+    with_labels(model.create_fields(), &ledger.labels(op, OWN))
 }
 
-fn with_words(mut fields: Map<String, Json>, words: &[String]) -> Json {
+fn with_labels(mut fields: Map<String, Json>, labels: &[String]) -> Json {
     if let Some(Json::String(description)) = fields.get_mut("description") {
-        *description = stamp::join(description, words);
+        *description = stamp::join(description, labels);
     }
     json!(fields)
 }
@@ -129,7 +129,7 @@ pub async fn update<K: DesignateKind + Served>(
     if changed.is_empty() {
         return Ok(object);
     }
-    let fields = with_words(changed.clone(), &object.own_words());
+    let fields = with_labels(changed.clone(), &object.steady_labels());
     let shows = |object: &K| planned.fields_differing_from(object).keys().all(|name| !changed.contains_key(name));
     let call = op.of::<K>().set_fields_call(id, fields);
     if skips_wait.unwrap_or_default() {

@@ -44,7 +44,7 @@ pub fn description_within(longest: usize) -> Attribute {
 pub fn check_room_for_stamp<M: Model>(op: &Operation<'_>, change: &Change<State<M>>, longest: usize) -> Result<()> {
     let text = |state: &State<M>| Labels::of(&state.model).description;
     let (planned, room) =
-        (text(&change.planned), longest - stamp::join("", &Ledger::default().words(op, OWN)).len() - 1);
+        (text(&change.planned), longest - stamp::join("", &Ledger::default().labels(op, OWN)).len() - 1);
     if planned.chars().count() > room && change.prior.as_ref().is_none_or(|prior| text(prior) != planned) {
         let message = format!("`description` must have at most {room} characters, to leave room for Steady's stamp.");
         return Err(Error::invalid(message).at("description"));
@@ -85,7 +85,7 @@ impl Labels {
 
     /// The description for the create request.
     pub async fn stamped(&self, op: &Operation<'_>, ledger: &Ledger) -> Option<String> {
-        stamped_description(op, &self.description, &ledger.words(op, OWN)).await
+        stamped_description(op, &self.description, &ledger.labels(op, OWN)).await
     }
 
     /// Also follows a create, since Neutron takes no tags with that.
@@ -104,9 +104,9 @@ impl Labels {
 }
 
 /// `None` on a cloud that would refuse a description, where Steady works without a stamp.
-pub async fn stamped_description(op: &Operation<'_>, text: &str, words: &[String]) -> Option<String> {
+pub async fn stamped_description(op: &Operation<'_>, text: &str, labels: &[String]) -> Option<String> {
     let is_taken = !text.is_empty() || op.has_extension("standard-attr-description").await.unwrap_or(true);
-    is_taken.then(|| stamp::join(text, words))
+    is_taken.then(|| stamp::join(text, labels))
 }
 
 /// Asks for the extension only when the configuration needs it.

@@ -117,7 +117,8 @@ pub async fn reserve(
     ledger: &mut Ledger,
 ) -> Result<Option<Address>> {
     let Some(network) = network else { return Ok(None) };
-    let call = op.addresses().reserve_call(&network, stamped_description(op, "", &ledger.words(op, ENTRY)).await, None);
+    let call =
+        op.addresses().reserve_call(&network, stamped_description(op, "", &ledger.labels(op, ENTRY)).await, None);
     let order = Order { entry: ENTRY, kind: &ledger::Addresses, call, name: "", proof: Proof::Stamp };
     let wait = |id: Id<Address>| async move { op.addresses().wait_until_found(&id).await };
     let address = ledger.create(op, order, model.address().id, wait).await?;
@@ -217,7 +218,7 @@ pub async fn import(
 pub async fn import_unfinished(op: &Operation<'_>, stamp: Option<Stamp>, model: &mut impl Addressed) -> Result<()> {
     let Some(stamp) = stamp.map(|stamp| stamp.for_part(ENTRY)) else { return Ok(()) };
     let mut unfinished = op.unfinished.of(op, &ledger::Addresses).await?.into_iter();
-    let own = unfinished.find(|address| Stamp::among(&address.words).is_some_and(|own| own.marks_same_create(&stamp)));
+    let own = unfinished.find(|address| Stamp::among(&address.labels).is_some_and(|own| own.marks_same_create(&stamp)));
     *model.address().id = own.map(|address| Id::new(address.id)).into();
     Ok(())
 }

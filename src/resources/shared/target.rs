@@ -6,7 +6,7 @@ use super::spelling::ip;
 use crate::{
     engine::{Change, Field, Model, Value, rules::Rule},
     error::{Error, Result},
-    lifecycle::{Fate, Operation, State, require_for_replacement},
+    lifecycle::{Operation, PlannedAction, State, require_for_replacement},
     openstack::{
         Id, Kind,
         neutron::{Address, Port},
@@ -26,7 +26,7 @@ pub async fn replace_with_its_server<M: Model>(op: &Operation<'_>, change: &mut 
     if Target::of(&change.planned.model).port_id.is_unknown()
         && let Some(port) = change.prior.as_ref().and_then(|prior| Target::of(&prior.model).port_id.as_option())
         && let Some(server) = server_behind(op, &port).await?
-        && op.run.fate(&server).await == Some(Fate::Goes)
+        && op.run.planned_action(&server).await == Some(PlannedAction::Goes)
     {
         change.replacing.insert("id");
     }

@@ -19,7 +19,7 @@ use crate::{
     Locked,
     engine::{Change, Removal, Value, model, optional, required, rules},
     error::{Error, Result},
-    lifecycle::{Fate, Filter, Needs, Operation, State, known, require_for_replacement},
+    lifecycle::{Filter, Needs, Operation, PlannedAction, State, known, require_for_replacement},
     openstack::{
         Id,
         neutron::{
@@ -283,7 +283,7 @@ impl NeutronModel for SubnetModel {
                 prefix(&planned.cidr).is_some_and(|cidr| cidr.contains(&other.cidr) || other.cidr.contains(&cidr))
             };
             if let Some(other) = op.subnets().look_up_id(id).await?.filter(overlaps)
-                && op.run.fate(id).await != Some(Fate::Goes)
+                && op.run.planned_action(id).await != Some(PlannedAction::Goes)
             {
                 return Err(Error::invalid(format!(
                     "`cidr` overlaps {}, of subnet {id} on the same network.",

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{
     engine::Removal,
     error::Result,
-    lifecycle::{Fate, Operation},
+    lifecycle::{Operation, PlannedAction},
     openstack::{
         Id, Kind,
         neutron::{Network, Port, Subnet, port::is_slaac_address},
@@ -26,9 +26,9 @@ pub async fn ports_in_state(op: &Operation<'_>, id: &Id<Subnet>, network: &Id<Ne
     let mut ids = Vec::new();
     for port in op.ports().list(vec![("network_id", network.to_string())]).await? {
         if port.is_on(id) && is_steadys(op, &port) {
-            let fate = op.deadline.bound(op.run.fate_in_the_end(port.id())).await?;
-            let can_do_without =
-                fate == Some(Fate::Changes) || (fate == Some(Fate::Stays) && port.device_id.is_empty());
+            let action = op.deadline.bound(op.run.final_planned_action(port.id())).await?;
+            let can_do_without = action == Some(PlannedAction::Changes)
+                || (action == Some(PlannedAction::Stays) && port.device_id.is_empty());
             ids.extend(can_do_without.then(|| port.id().to_string()));
         }
     }

@@ -33,7 +33,7 @@ async fn check_source(op: &Operation<'_>, config: &VolumeModel, replaced: Option
     let (attribute, least, original) = match (&config.snapshot_id, &config.source_volume_id) {
         (Value::Value(id), _) => {
             let snapshot = op.snapshots().existing(id).await.map_err(|error| error.at("snapshot_id"))?;
-            if snapshot.status.to_string().starts_with("error") {
+            if !snapshot.is_healthy() {
                 return refuse("snapshot_id", format!("Snapshot {id} is {}, so nothing can copy it.", snapshot.status));
             }
             ("snapshot_id", snapshot.size, op.volumes().get(&Id::new(snapshot.volume_id)).await?)

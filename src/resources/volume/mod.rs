@@ -112,7 +112,7 @@ impl Resource for VolumeResource {
             Member { entry: OWN, kind: &ledger::Volumes, name: known(&planned.name)?, slot: &mut state.record.id };
         op.begin_slow_create(&mut state.ledger, &fields, &mut [member]).await?;
 
-        let call = op.volumes().stamped_create_call(fields, state.ledger.words(op, OWN));
+        let call = op.volumes().stamped_create_call(fields, state.ledger.labels(op, OWN));
         let volume = lifecycle::create::<Self>(op, state, call).await?;
         conclude(op, volume, state).await
     }

@@ -11,7 +11,7 @@ use crate::{
         rules::{self, Rule},
     },
     error::{Error, Result},
-    lifecycle::{self, Fate, Filter, Operation, Recognition, Resource, State, known, require_for_replacement},
+    lifecycle::{self, Filter, Operation, PlannedAction, Recognition, Resource, State, known, require_for_replacement},
     openstack::{
         Id, Kind,
         cinder::Volume,
@@ -82,7 +82,7 @@ impl Resource for VolumeAttachmentResource {
         if let Some(prior) =
             change.prior.as_ref().filter(|prior| prior.model.server_id != change.planned.model.server_id)
             && op.run.has_refreshed(&Self::key_in_run(known(&prior.record.id)?))
-            && op.run.fate(known(&prior.model.server_id)?).await == Some(Fate::Goes)
+            && op.run.planned_action(known(&prior.model.server_id)?).await == Some(PlannedAction::Goes)
         {
             change.replacing.insert("server_id");
         }

@@ -119,7 +119,7 @@ impl Resource for VolumeSnapshotResource {
             let is_busy = op.volumes().get(volume_id).await?.is_some_and(|volume| volume.is_busy());
             Ok(if is_busy { Occupancy::Busy } else { Occupancy::Idle })
         };
-        let call = op.snapshots().stamped_create_call(fields, state.ledger.words(op, OWN)).busy_if(400, occupancy);
+        let call = op.snapshots().stamped_create_call(fields, state.ledger.labels(op, OWN)).busy_if(400, occupancy);
         let snapshot = lifecycle::create::<Self>(op, state, call).await?;
         Self::update_model(op, snapshot, state).await
     }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{Fate, Message, Proxy, Service, eventually};
+use crate::support::{Message, PlannedAction, Proxy, Service, eventually};
 
 fn with_fault(method: &str, path: &str, mut effect: Value) -> Cloud {
     let cloud = Cloud::stock();
@@ -143,7 +143,7 @@ mod any_cloud {
     #[test]
     fn an_image_is_made_once_when_the_reply_to_every_write_is_lost() {
         let cloud = Cloud::any();
-        let fate = |line: &str| if line.starts_with("GET") { Fate::Pass } else { Fate::DropReply };
+        let fate = |line: &str| if line.starts_with("GET") { PlannedAction::Pass } else { PlannedAction::DropReply };
         let (proxy, terraform) = (Proxy::judging(&cloud, Service::Image, fate), with_disk(&cloud));
         terraform.endpoint_overrides(&json!({ "image": proxy.url() })).apply();
         only_image(&cloud, &terraform, &disk(1));

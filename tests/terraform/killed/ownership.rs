@@ -118,6 +118,14 @@ fn a_different_request_or_owner_takes_nothing_and_orphans_shows_what_is_left() {
 }
 
 #[test]
+fn no_address_is_taken_where_neutron_has_no_conditional_writes() {
+    let (cloud, fleet) = (Cloud::stock(), Fleet::of_three(FULL));
+    cloud.set(json!({ "extensions_off": ["revision-if-match"] }));
+    killed_at(Step::ServerUnanswered, fleet, &cloud);
+    another_takes_nothing(fleet, &cloud, &fleet.config());
+}
+
+#[test]
 fn a_smaller_configuration_takes_what_it_wants_and_leaves_the_rest_for_later() {
     let (cloud, fleet) = (Cloud::stock(), Fleet::of_three(FULL));
     let next = killed_at(Step::ServerUnanswered, fleet, &cloud).elsewhere();

@@ -162,7 +162,7 @@ mod any_cloud {
     use std::sync::Mutex;
 
     use super::*;
-    use crate::support::Fate;
+    use crate::support::PlannedAction;
 
     #[test]
     fn with_the_reply_to_every_first_write_lost_there_is_one_of_each() {
@@ -170,7 +170,7 @@ mod any_cloud {
         let seen = Mutex::new(BTreeSet::new());
         let proxy = Proxy::judging(&cloud, Service::LoadBalancer, move |request| {
             let is_first_write = !request.starts_with("GET") && seen.lock().unwrap().insert(request.to_owned());
-            if is_first_write { Fate::DropReply } else { Fate::Pass }
+            if is_first_write { PlannedAction::DropReply } else { PlannedAction::Pass }
         });
         let terraform = cloud.terraform();
         terraform.endpoint_overrides(&through(&proxy));

@@ -33,7 +33,7 @@ mod any_cloud {
             {
                 std::thread::sleep(Duration::from_secs(1));
             }
-            Fate::Pass
+            PlannedAction::Pass
         });
         let terraform = behind(cloud, if matches!(service, Service::Compute) { "compute" } else { "network" }, &proxy);
         terraform.config(before).apply();

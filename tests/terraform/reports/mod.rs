@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 
 use crate::day_two::{server, web};
 use crate::key_pairs::PUBLIC_KEYS;
-use crate::support::{Cloud, Fate, Kind, Output, Proxy, Service, Workspace, eventually, list, text};
+use crate::support::{Cloud, Kind, Output, PlannedAction, Proxy, Service, Workspace, eventually, list, text};
 
 const WEB: &str = "steady_server.web";
 const PUBLIC_ADDRESS: &str = "public_address = true\npublic_network = local.public_network";

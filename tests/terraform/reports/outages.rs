@@ -44,7 +44,7 @@ mod any_cloud {
             }
             let is_poll = request.starts_with("GET ") && request.contains(collection) && creates.load(SeqCst) >= 10;
             let is_down = is_poll && start.get_or_init(Instant::now).elapsed() < Duration::from_secs(2);
-            if is_down { Fate::Answer(502, "Bad Gateway") } else { Fate::Pass }
+            if is_down { PlannedAction::Answer(502, "Bad Gateway") } else { PlannedAction::Pass }
         });
         (proxy, began)
     }
@@ -78,10 +78,10 @@ mod any_cloud {
         let writes = count.clone();
         let proxy = Proxy::judging(cloud, service, move |request| {
             if !(request.starts_with(method) && request.contains(path)) {
-                return Fate::Pass;
+                return PlannedAction::Pass;
             }
             writes.fetch_add(1, SeqCst);
-            Fate::FailAfter(502)
+            PlannedAction::FailAfter(502)
         });
         (proxy, count)
     }
@@ -110,7 +110,7 @@ mod any_cloud {
     fn without_listing(cloud: &Cloud, service: Service, listing: &'static str) -> Proxy {
         Proxy::judging(cloud, service, move |request| {
             let is_listing = request.starts_with("GET ") && request.split('?').next().unwrap().ends_with(listing);
-            if is_listing { Fate::Answer(503, "Service Unavailable") } else { Fate::Pass }
+            if is_listing { PlannedAction::Answer(503, "Service Unavailable") } else { PlannedAction::Pass }
         })
     }
 

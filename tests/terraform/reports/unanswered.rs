@@ -73,10 +73,10 @@ mod any_cloud {
             let (is_held, may_go) = (is_held.clone(), may_go.clone());
             move |request| {
                 if !request.starts_with("POST ") || is_held.swap(true, SeqCst) {
-                    return Fate::Pass;
+                    return PlannedAction::Pass;
                 }
                 eventually("the other workspace has its group", || may_go.load(SeqCst));
-                Fate::DropRequest
+                PlannedAction::DropRequest
             }
         });
         let (ours, theirs) = (behind(&cloud, "compute", &proxy), cloud.terraform());
@@ -106,9 +106,9 @@ mod any_cloud {
             move |request| {
                 let path = request.split('?').next().unwrap().trim_end_matches("/detail");
                 match (path.ends_with(collection), request.starts_with("POST ")) {
-                    (true, true) if !has_failed.swap(true, SeqCst) => Fate::FailAfter(503),
-                    (true, false) if lags.load(SeqCst) => Fate::Answer(200, nothing),
-                    _ => Fate::Pass,
+                    (true, true) if !has_failed.swap(true, SeqCst) => PlannedAction::FailAfter(503),
+                    (true, false) if lags.load(SeqCst) => PlannedAction::Answer(200, nothing),
+                    _ => PlannedAction::Pass,
                 }
             }
         });

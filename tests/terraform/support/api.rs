@@ -24,7 +24,6 @@ pub enum Service {
     Volume,
     Dns,
     /// Its paths start after `/v2/lbaas`, as in `/loadbalancers`.
-    #[allow(dead_code)]
     LoadBalancer,
     /// Its paths start after the user, as in `/application_credentials`.
     Identity,

@@ -24,7 +24,7 @@ pub use made::Kind;
 pub use operator::Operator;
 pub use output::Output;
 pub use process::Running;
-pub use proxy::{Fate, Message, Proxy};
+pub use proxy::{Message, PlannedAction, Proxy};
 use serde_json::Value;
 pub use workspace::Workspace;
 

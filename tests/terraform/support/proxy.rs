@@ -32,7 +32,7 @@ pub struct Proxy {
 
 /// What becomes of a request.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum PlannedAction {
     Pass,
     /// Answers with this status and body, and does not ask the cloud.
     Answer(u16, &'static str),
@@ -42,7 +42,7 @@ pub enum Fate {
     DropReply,
 }
 
-type Judge = Box<dyn Fn(&str) -> Fate + Send + Sync>;
+type Judge = Box<dyn Fn(&str) -> PlannedAction + Send + Sync>;
 
 struct Upstream {
     client: Client,
@@ -65,7 +65,7 @@ pub enum Message {
 impl Proxy {
     /// Refuses connections until it is opened.
     pub fn closed(cloud: &Cloud, service: Service) -> Self {
-        Self::new(cloud, service, Box::new(|_| Fate::Pass))
+        Self::new(cloud, service, Box::new(|_| PlannedAction::Pass))
     }
 
     /// Passes everything on, until it is told to [`hold`](Self::hold) something.
@@ -78,11 +78,19 @@ impl Proxy {
     /// Passes on each POST to `collection`, and closes the connection when the cloud has answered.
     pub fn dropping_create_replies(cloud: &Cloud, service: Service, collection: &'static str) -> Self {
         let is_create = move |request: &str| request.starts_with("POST ") && request.ends_with(collection);
-        Self::judging(cloud, service, move |request| if is_create(request) { Fate::DropReply } else { Fate::Pass })
+        Self::judging(
+            cloud,
+            service,
+            move |request| if is_create(request) { PlannedAction::DropReply } else { PlannedAction::Pass },
+        )
     }
 
     /// `judge` gets each request as `METHOD /path?query`, and may hold it up.
-    pub fn judging(cloud: &Cloud, service: Service, judge: impl Fn(&str) -> Fate + Send + Sync + 'static) -> Self {
+    pub fn judging(
+        cloud: &Cloud,
+        service: Service,
+        judge: impl Fn(&str) -> PlannedAction + Send + Sync + 'static,
+    ) -> Self {
         let mut proxy = Self::new(cloud, service, Box::new(judge));
         proxy.open();
         proxy
@@ -196,17 +204,17 @@ async fn forward(upstream: Arc<Upstream>, request: Request<Incoming>) -> io::Res
         let upstream = for_exchange;
         let fate = (upstream.judge)(&format!("{} {}", head.method, head.uri));
         match fate {
-            Fate::Answer(status, body) => return answer(status, body),
-            Fate::DropRequest => return Err(io::Error::other("dropped")),
+            PlannedAction::Answer(status, body) => return answer(status, body),
+            PlannedAction::DropRequest => return Err(io::Error::other("dropped")),
             _ => {}
         }
         let url = format!("{}{}", &upstream.url[..Position::BeforePath], head.uri);
         let request = upstream.client.request(head.method, url).headers(head.headers).body(body);
         let reply = request.send().map_err(io::Error::other)?;
-        if let Fate::FailAfter(status) = fate {
+        if let PlannedAction::FailAfter(status) = fate {
             return answer(status, "");
         }
-        if fate == Fate::DropReply {
+        if fate == PlannedAction::DropReply {
             upstream.dropped.lock().unwrap().push(reply.status().as_u16());
             return Err(io::Error::other("dropped"));
         }

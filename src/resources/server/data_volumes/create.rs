@@ -75,7 +75,7 @@ pub(super) async fn send_one(
     ledger: &mut Ledger,
 ) -> Result<Volume> {
     let Request { entry, name, fields } = request;
-    let call = op.volumes().stamped_create_call(fields.clone(), ledger.words(op, entry));
+    let call = op.volumes().stamped_create_call(fields.clone(), ledger.labels(op, entry));
     let order = Order { entry, kind: &ledger::Volumes, call, name, proof: Proof::Stamp };
     ledger.create(op, order, id, |id: Id<Volume>| async move { op.volumes().wait_until_found(&id).await }).await
 }

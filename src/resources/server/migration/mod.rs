@@ -147,7 +147,7 @@ impl Migration for ServerResource {
             );
             return Err(Error::invalid(message).at("networks"));
         }
-        if let Some(found) = security_groups::irregularity(prior)
+        if let Some(found) = security_groups::placeholder(prior)
             && planned.security_groups != prior.security_groups
         {
             let message = format!(

@@ -13,7 +13,7 @@ use crate::{
     engine::{Change, Removal},
     error::{Error, ErrorKind, Result},
     ledger::OWN,
-    lifecycle::{self, Fate, Filter, Operation, Resource, State},
+    lifecycle::{self, Filter, Operation, PlannedAction, Resource, State},
     openstack::{
         Id, Served,
         octavia::{Entity, Shape},
@@ -60,7 +60,7 @@ pub trait Child: Balanced {
     }
 
     /// The object that has the place which this one needs.
-    async fn rival(&self, _op: &Operation<'_>) -> Result<Option<String>> {
+    async fn conflicting(&self, _op: &Operation<'_>) -> Result<Option<String>> {
         Ok(None)
     }
 
@@ -70,7 +70,7 @@ pub trait Child: Balanced {
     }
 
     /// Fields to send in place of the model's. An update gives the object's id and the model before it.
-    async fn amend(
+    async fn field_overrides(
         &self,
         _op: &Operation<'_>,
         _prior: Option<(&Id<Object<Self>>, &Self)>,
@@ -106,7 +106,7 @@ where
     ) -> Result<Object<M>> {
         let (planned, _turn) = (state.model.clone(), lineage.turn(op).await?);
         planned.before_write(op).await?;
-        for (name, value) in planned.amend(op, None).await? {
+        for (name, value) in planned.field_overrides(op, None).await? {
             fields[name] = value;
         }
         let call = match planned.parent() {
@@ -118,7 +118,7 @@ where
                 planned.note_written(op, &object.id, None);
                 Ok(object)
             }
-            Err(error) if error.status() == Some(409) => Err(match planned.rival(op).await {
+            Err(error) if error.status() == Some(409) => Err(match planned.conflicting(op).await {
                 Ok(Some(rival)) => error.note(format!(
                     "The {} {rival} has its place. If a run that was killed made it, `terraform import` takes it.",
                     M::Shape::LOCATION.noun
@@ -189,7 +189,7 @@ where
 
     async fn create(op: &Operation<'_>, state: &mut State<M>) -> Result<()> {
         let lineage = state.model.lineage(op).await?;
-        let fields = fields::create_fields(&state.model, state.ledger.words(op, OWN));
+        let fields = fields::create_fields(&state.model, state.ledger.labels(op, OWN));
         let object = match M::create_in_batch(op, &lineage, &fields, state).await? {
             Some(object) => object,
             None => Self::create_alone(op, &lineage, fields, state).await?,
@@ -218,8 +218,8 @@ where
         // The writes that came first may have moved it.
         let object = if M::SHIFTING.is_empty() { object } else { op.of().existing(&object.id).await? };
         planned.before_write(op).await?;
-        let amended = planned.amend(op, Some((&object.id, &state.model))).await?;
-        let object = fields::update(op, &lineage, object, [&state.model, planned], amended).await?;
+        let overrides = planned.field_overrides(op, Some((&object.id, &state.model))).await?;
+        let object = fields::update(op, &lineage, object, [&state.model, planned], overrides).await?;
         planned.note_written(op, &object.id, Some(&state.model));
         state.model = planned.clone();
         fields::read(op, &object, &mut state.model, true);
@@ -229,7 +229,7 @@ where
     /// Gives the object in ERROR above it, if that goes too.
     async fn users_in_state(op: &Operation<'_>, _: &Id<Object<M>>, model: &M) -> Result<Vec<String>> {
         let Some((broken, _)) = model.lineage(op).await?.broken(op).await? else { return Ok(Vec::new()) };
-        Ok(Vec::from_iter((op.run.fate_in_the_end(&broken).await == Some(Fate::Goes)).then_some(broken)))
+        Ok(Vec::from_iter((op.run.final_planned_action(&broken).await == Some(PlannedAction::Goes)).then_some(broken)))
     }
 
     async fn delete(op: &Operation<'_>, id: &Id<Object<M>>, model: &M) -> Result<()> {

@@ -28,17 +28,17 @@ pub trait Balanced: Model + Wired {
 }
 
 /// Empty fields are left out, since an older Octavia refuses even the name of one that it lacks.
-pub fn create_fields(model: &impl Balanced, words: Vec<String>) -> Json {
+pub fn create_fields(model: &impl Balanced, labels: Vec<String>) -> Json {
     let mut fields = model.create_fields();
     let empty = [json!(null), json!(""), json!([]), json!({}), json!(false)];
-    add_tags(&mut fields, words);
+    add_tags(&mut fields, labels);
     fields.retain(|name, value| name == "admin_state_up" || !empty.contains(value));
     fields.into()
 }
 
-fn add_tags(fields: &mut Map<String, Json>, words: Vec<String>) {
+fn add_tags(fields: &mut Map<String, Json>, labels: Vec<String>) {
     if let Some(Json::Array(tags)) = fields.get_mut("tags") {
-        tags.extend(words.into_iter().map(Json::from));
+        tags.extend(labels.into_iter().map(Json::from));
     }
 }
 
@@ -59,13 +59,13 @@ pub fn read<M: Balanced>(op: &Operation<'_>, object: &Entity<M::Shape>, model: &
 
 /// Sends what the plan changes. The caller has the balancer's turn.
 ///
-/// `amend` has the last word on the fields.
+/// `overrides` are sent in place of the model's fields.
 pub async fn update<M: Balanced>(
     op: &Operation<'_>,
     lineage: &Lineage,
     object: Entity<M::Shape>,
     [prior, planned]: [&M; 2],
-    amend: Map<String, Json>,
+    overrides: Map<String, Json>,
 ) -> Result<Entity<M::Shape>>
 where
     Entity<M::Shape>: Served,
@@ -73,7 +73,7 @@ where
     let (before, wanted) = (prior.update_fields(), planned.update_fields());
     let mut changed = planned.fields_differing_from(&object.shown());
     changed.retain(|name, value| !M::SHIFTING.contains(&name.as_str()) || before.get(name) != Some(value));
-    if changed.is_empty() && amend.is_empty() {
+    if changed.is_empty() && overrides.is_empty() {
         return Ok(object);
     }
     let mut fields = changed.clone();
@@ -82,7 +82,7 @@ where
             wanted.into_iter().filter(|(name, value)| M::TOGETHER.contains(&name.as_str()) && !value.is_null()),
         );
     }
-    for (name, value) in amend {
+    for (name, value) in overrides {
         changed.remove(&name);
         fields.insert(name, value);
     }

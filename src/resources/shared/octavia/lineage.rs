@@ -5,7 +5,7 @@ use tokio::sync::OwnedMutexGuard;
 use crate::{
     engine::Value,
     error::{Error, ErrorKind, Result},
-    lifecycle::{Fate, Operation, known},
+    lifecycle::{Operation, PlannedAction, known},
     openstack::{
         Call, Id, Served,
         octavia::{Entity, Listener, LoadBalancer, Policy, Pool, Shape},
@@ -99,7 +99,7 @@ impl Lineage {
 
 /// Refuses a delete that would take along what this run has not deleted itself. Each child comes with its noun.
 pub fn require_no_children(op: &Operation<'_>, children: Vec<(&'static str, String)>) -> Result<()> {
-    let staying = children.into_iter().filter(|(_, id)| op.run.fate_so_far(id) != Some(Fate::Goes));
+    let staying = children.into_iter().filter(|(_, id)| op.run.planned_action_so_far(id) != Some(PlannedAction::Goes));
     let mut lines = Vec::from_iter(staying.map(|(noun, id)| format!("  {noun} {id}")));
     if lines.len() > MOST_NAMED {
         let more = lines.drain(MOST_NAMED..).len();
