@@ -87,13 +87,19 @@ impl<'a> Rewriter<'a> {
         let around = |inner: &Node, text| splice(&self.file.text, node.place.clone(), [(inner.place.clone(), text)]);
         match &node.kind {
             Kind::Reference(root, steps) => self.reference(node, root, steps, scope),
-            Kind::Path(root, steps) => self.walk(self.value(root, scope), root.place.end, steps, node, scope),
+            Kind::Path(root, steps) => {
+                let start = match &root.kind {
+                    Kind::Call(name, arguments) => self.call(root, name, arguments, true, scope),
+                    _ => self.value(root, scope),
+                };
+                self.walk(start, root.place.end, steps, node, scope)
+            }
             Kind::Group(inner) => {
                 let Value { text, shape } = self.value(inner, scope);
                 Value { text: around(inner, text), shape }
             }
             Kind::For(own) => self.repetition(node, own, scope),
-            Kind::Call(name, arguments) => self.call(node, name, arguments, scope),
+            Kind::Call(name, arguments) => self.call(node, name, arguments, false, scope),
             // Only compared.
             Kind::Operation(_) => plain(self.children(node, |child| self.value(child, scope).text)),
             _ => plain(self.children(node, |child| self.render(child, scope))),
@@ -124,10 +130,12 @@ impl<'a> Rewriter<'a> {
         Value { text, shape: value.shape }
     }
 
-    fn call(&self, node: &'a Node, name: &str, arguments: &'a [Node], scope: &Scope<'a>) -> Value<'a> {
+    fn call(&self, node: &'a Node, name: &str, arguments: &'a [Node], has_steps: bool, scope: &Scope<'a>) -> Value<'a> {
         let Some(first) = arguments.first() else { return plain(self.source(node).to_owned()) };
         let value = self.value(first, scope);
         let (text, shape) = match (name, value.shape) {
+            // Its result may be null, which an object with the old names would not be.
+            ("one", _) if !has_steps => (self.settle(value, first), None),
             ("element" | "one", Some((subject, Count::List))) => (value.text, Some((subject, Count::One))),
             ("values", Some((subject, Count::Map))) => (value.text, Some((subject, Count::List))),
             ("tolist" | "slice" | "reverse", Some((_, Count::List))) => (value.text, value.shape),

@@ -36,6 +36,12 @@ impl Report {
                 .stays
                 .extend(json.map(|(path, _)| format!("{}:1: its blocks stay: JSON is not rewritten.", name(path))));
         }
+        for (path, text) in &plan.tree.tests {
+            let line = text.lines().position(|line| line.contains("openstack_") || line.contains("\"openstack\""));
+            let note =
+                |line| format!("{}:{}: this test names the old provider. Update it by hand.", name(path), line + 1);
+            report.notes.extend(line.map(note));
+        }
         report
     }
 

@@ -64,6 +64,16 @@ fn instance(name: &str, more: &str) -> String {
 const DATA_DISK: &str = "source_type = \"blank\"\ndestination_type = \"volume\"\nvolume_size = 1\nboot_index = -1";
 
 #[test]
+fn the_one_of_no_instances_stays_null() {
+    let address = "resource \"openstack_networking_floatingip_v2\" \"f\" {\ncount = 0\npool = \"p\"\n}";
+    let locals = "a = one(openstack_networking_floatingip_v2.f)\nb = local.a == null ? \"\" : local.a.address\n\
+                  c = one(openstack_networking_floatingip_v2.f).address";
+    let new = migrated(&format!("{address}\nlocals {{\n{locals}\n}}\n")).unwrap();
+    assert!(new.contains("a = one([for moved in steady_address.f : { address = moved.ip }])"), "{new}");
+    assert!(new.contains("c = one(steady_address.f).ip"), "{new}");
+}
+
+#[test]
 fn a_switch_in_a_local_keeps_its_effect() {
     let disk = format!(
         "image_name = \"i\"\ndynamic \"block_device\" {{\nfor_each = local.data ? [1] : []\ncontent {{\n{DATA_DISK}\n}}\n}}"

@@ -17,6 +17,8 @@ pub struct Tree {
     /// With no symbolic link in it.
     pub root: PathBuf,
     pub modules: Vec<Module>,
+    /// The files of `terraform test`, which are never rewritten.
+    pub tests: Vec<(PathBuf, String)>,
 }
 
 pub struct Module {
@@ -41,9 +43,9 @@ impl Tree {
     pub fn read(folder: &Path) -> Result<Self> {
         let root = folder.canonicalize().with_context(|| format!("cannot read {}", folder.display()))?;
         ensure!(root.is_dir(), "{} is not a folder", folder.display());
-        let (mut modules, mut pending) = (Vec::new(), vec![root.clone()]);
+        let (mut modules, mut tests, mut pending) = (Vec::new(), Vec::new(), vec![root.clone()]);
         while let Some(folder) = pending.pop() {
-            modules.extend(Module::read(folder, &mut pending)?);
+            modules.extend(Module::read(folder, &mut pending, &mut tests)?);
         }
         modules.sort_by(|one, other| one.folder.cmp(&other.folder));
         let indexes: BTreeMap<PathBuf, usize> = modules.iter().map(|module| module.folder.clone()).zip(0..).collect();
@@ -55,7 +57,8 @@ impl Tree {
             let calls = module.blocks().filter(|block| block.is("module") && block.get("source").is_some());
             module.calls = calls.map(|block| (block.label(0).to_owned(), called(block))).collect();
         }
-        Ok(Self { root, modules })
+        tests.sort();
+        Ok(Self { root, modules, tests })
     }
 
     /// The text of the file that an argument of `file` or `templatefile` names, if that is plain to see.
@@ -84,8 +87,8 @@ fn read(path: &Path) -> Result<String> {
 }
 
 impl Module {
-    /// Adds the folders in it to `pending`. Like Terraform, it skips what begins with a dot.
-    fn read(folder: PathBuf, pending: &mut Vec<PathBuf>) -> Result<Option<Self>> {
+    /// Adds the folders in it to `pending`, and its test files to `tests`. Like Terraform, it skips what begins with a dot.
+    fn read(folder: PathBuf, pending: &mut Vec<PathBuf>, tests: &mut Vec<(PathBuf, String)>) -> Result<Option<Self>> {
         let entries = fs::read_dir(&folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let mut entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
         entries.sort_by_key(fs::DirEntry::file_name);
@@ -100,6 +103,8 @@ impl Module {
                 files.push(File::read(path)?);
             } else if ends_with([".tf.json", ".tofu.json"]) {
                 json.push((path.clone(), read(&path)?));
+            } else if ends_with([".tftest.hcl", ".tofutest.hcl"]) {
+                tests.push((path.clone(), read(&path)?));
             }
         }
         Ok((!files.is_empty() || !json.is_empty()).then(|| Self { folder, files, json, calls: BTreeMap::new() }))

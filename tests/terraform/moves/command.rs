@@ -73,6 +73,15 @@ fn untouched_text_line_ends_a_bom_and_the_files_mode_stay() {
 }
 
 #[test]
+fn a_test_file_that_names_an_old_resource_is_listed() {
+    let cloud = Cloud::stock();
+    let test =
+        "run \"a\" {\n  assert {\n    condition = openstack_networking_floatingip_v2.a.address != \"\"\n  }\n}\n";
+    let workspace = workspace(&cloud, &[("main.tf", ADDRESS), ("tests/a.tftest.hcl", test), ("b.tftest.hcl", "")]);
+    migrate(&workspace, 0).says(&["a.tftest.hcl:3: this test names the old provider"]).never_says(&["b.tftest"]);
+}
+
+#[test]
 fn a_file_that_does_not_parse_is_named_with_its_line_and_nothing_is_written() {
     let cloud = Cloud::sandbox();
     let deep = format!("\n\nlocals {{ a = {} }}", "[".repeat(100_000));
