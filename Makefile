@@ -1,11 +1,16 @@
-.PHONY: demo test test-cloud campaign test-tools bench test-release docs lint check-platforms test-wine dist
+.PHONY: demo test test-all test-cloud campaign test-tools bench test-release docs lint check-platforms test-wine dist
 
 # Runs examples/quickstart on the sandbox.
 demo:
 	@scripts/demo
 
-# The tests spend much of their time waiting, so more run at once than there are cores.
+# The unit tests, and the life cycle of each resource. Tests often wait, so more run at once than there are cores.
 test: test-tools
+	cargo test --locked --lib
+	cargo test --locked --test terraform -- any_cloud:: --skip examples:: --skip killed:: --test-threads=8
+
+# Adds the faults, the kills, the upgrades, the examples and the manual.
+test-all: test-tools
 	cargo test --locked -- --test-threads=8
 
 # Runs the lifecycle tests on an entry of clouds.yaml: make test-cloud CLOUD=name

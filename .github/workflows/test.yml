@@ -32,7 +32,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95 && rustup default 1.95
-      - run: make test
+      - run: make test-all
       - run: make demo
 
   windows:

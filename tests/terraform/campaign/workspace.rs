@@ -11,7 +11,7 @@ pub const PROGRAM: &str = "home/terraform-provider-steady";
 
 /// `local.workspace` tells workspaces apart where the cloud allows a name only once.
 pub fn open<'a>(cloud: &'a Cloud, number: usize, entry: &str) -> Workspace<'a> {
-    let mut workspace = cloud.terraform();
+    let workspace = cloud.terraform();
     workspace.provider(&format!("cloud = {entry:?}"));
     workspace.write("workspace.tf", &format!("locals {{ workspace = {number} }}"));
     if let Some(provider) = setting("PROVIDER") {
