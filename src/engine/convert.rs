@@ -8,6 +8,9 @@ use tf_provider::AttributePath;
 
 use super::{Attribute, Diagnostics, Dynamic, Presence, Schema, Type};
 
+/// Below this, a guess at a misspelt key would mislead.
+const LEAST_LIKENESS: f64 = 0.7;
+
 impl Schema {
     /// Gives each nested object exactly its declared keys. What does not fit is an error.
     pub(super) fn convert(&self, mut config: Dynamic, diagnostics: &mut Diagnostics) -> Dynamic {
@@ -93,11 +96,12 @@ fn object(
     let keys = || attributes.iter().filter(|each| each.presence != Presence::Computed).map(|each| each.name);
     for stray in entries.keys() {
         let likeness = |key: &str| strsim::jaro_winkler(key, &stray.to_lowercase());
-        let nearest = keys().max_by(|one, other| likeness(one).total_cmp(&likeness(other))).unwrap_or_default();
+        let nearest = keys().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
+        let guess = nearest.filter(|key| likeness(key) >= LEAST_LIKENESS).map(|key| format!(" Did you mean `{key}`?"));
         let (name, keys) = (&place.name, Vec::from_iter(keys()).join("`, `"));
         diagnostics.error(
             format!("Unknown key in {name}"),
-            format!("`{name}` has no key `{stray}`. Did you mean `{nearest}`? Its keys are `{keys}`."),
+            format!("`{name}` has no key `{stray}`.{} Its keys are `{keys}`.", guess.unwrap_or_default()),
             place.path.clone(),
         );
     }
@@ -180,6 +184,7 @@ mod tests {
             (json!([{ "name": "a", "size": "1.5" }]), "whole number"),
             (json!([{ "name": "a", "kept": 1 }]), "`disks[0].kept` must be `true` or `false`"),
             (json!([{ "name": "a", "Size_gb": null }]), "`disks[0]` has no key `Size_gb`. Did you mean `size`?"),
+            (json!([{ "name": "a", "uuid": null }]), "has no key `uuid`. Its keys are"),
         ] {
             let error = checked(value(written)).unwrap_err();
             assert!(error.contains(complaint), "{error}");

@@ -18,6 +18,7 @@ use super::{
     upgrade::upgrade,
 };
 use crate::{
+    Locked,
     engine::{self, Diagnostics, Dynamic, Model, Plan, Removal},
     error::{Error, ErrorKind, Result},
     openstack::{Id, Kind},
@@ -133,6 +134,7 @@ impl<R: Migration> engine::Resource<Context> for Managed<R> {
             op.run.budget.note_dropped(&key, R::needs(&model));
             return None;
         }
+        op.run.dropped.locked().insert(key);
         let users = R::users_in_state(&op, &Id::new(id), &model).await;
         // Without them the delete only takes more care.
         Some(Removal::Dropped(users.unwrap_or_default()))

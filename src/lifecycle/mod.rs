@@ -35,7 +35,7 @@ pub use membership::Membership;
 pub use migration::Migration;
 pub use operation::{Context, Operation, READ_TIME};
 pub use references::{keep_if_respelled, known, require_for_replacement, resolve_at_plan, respell};
-pub use registered::{Holdings, Registered, Stamped};
+pub use registered::{Holdings, Recovers, Registered, Stamped};
 pub use report::report;
 pub use resource::{Companion, Recognition, Resource};
 pub use run::{Displaced, PlannedAction};

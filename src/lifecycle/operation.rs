@@ -132,7 +132,7 @@ impl Operation<'_> {
     }
 
     /// With a time limit of its own, for one of many pieces of work.
-    pub(super) fn renewed(&self, limit: Duration, setting: &'static str) -> Self {
+    pub fn renewed(&self, limit: Duration, setting: &'static str) -> Self {
         let deadline = Deadline::new(limit, Some(setting), self.signals.stop.clone());
         Self { services: self.services.under(deadline), ..self.clone() }
     }

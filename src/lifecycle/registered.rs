@@ -53,9 +53,11 @@ pub struct Holdings {
     pub ids: Vec<String>,
     /// The keys of creates whose outcome a refresh has yet to settle.
     pub pending_keys: Vec<Uuid>,
-    /// Tells the keys of what a killed run has made, and a refresh will find.
-    pub recovers: Option<Box<dyn Fn(Uuid) -> bool + Send + Sync>>,
+    pub recovers: Option<Recovers>,
 }
+
+/// Tells what a killed run has made, and a refresh will find.
+pub type Recovers = Box<dyn Fn(&Stamped) -> bool + Send + Sync>;
 
 impl Registered {
     pub fn of<R: Migration>() -> Self {

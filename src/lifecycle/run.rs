@@ -20,6 +20,7 @@ use crate::{
     engine::Dynamic,
     openstack::{
         Id,
+        designate::Zone,
         neutron::{Address, Network, Port},
         octavia::{Batches, Listener, Policy},
     },
@@ -71,6 +72,8 @@ pub struct Run {
     names: Mutex<HashMap<(&'static str, String), String>>,
     /// What this run has refreshed, with the state before that where it found a change.
     refreshed: Mutex<HashMap<String, Option<Dynamic>>>,
+    /// What has left the configuration and is to be deleted, not just forgotten.
+    pub(super) dropped: Mutex<HashSet<String>>,
     /// The types of resource of which the plan creates one.
     created: Mutex<HashSet<&'static str>>,
     activity: watch::Sender<Activity>,
@@ -80,6 +83,8 @@ pub struct Run {
     pub renumbered: Mutex<HashSet<Id<Network>>>,
     /// The addresses that have set out for another port.
     pub moving: Mutex<HashSet<Id<Address>>>,
+    /// The old and the new name of each DNS zone that the plan replaces under another name.
+    pub renamed_zones: Mutex<HashMap<Id<Zone>, [String; 2]>>,
     /// What this run has imported.
     pub(super) imported: Mutex<HashSet<String>>,
     /// The pool members that wait to be created.
@@ -178,6 +183,12 @@ impl Run {
     /// What `planned_action` gives, if this run has planned or deleted the resource already.
     pub fn planned_action_so_far(&self, id: &str) -> Option<PlannedAction> {
         if let Stage::Planned(action) = self.stages.locked().get(id)? { Some(*action) } else { None }
+    }
+
+    /// Whether the plan deletes this object because its resource has left the configuration.
+    pub async fn is_dropped(&self, id: &str) -> bool {
+        self.planned_action(id).await;
+        self.dropped.locked().contains(id)
     }
 
     pub fn is_changing(&self, id: &str) -> bool {

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use crate::{
     engine::Dynamic,
-    lifecycle::{Registered, Stamped},
+    lifecycle::{Recovers, Registered, Stamped},
     plugin::without_types,
 };
 
@@ -20,7 +20,7 @@ pub struct Held {
     ids: HashSet<String>,
     /// The keys of creates whose outcome a refresh has yet to settle.
     pending_keys: HashSet<Uuid>,
-    recoverers: Vec<Box<dyn Fn(Uuid) -> bool + Send + Sync>>,
+    recoverers: Vec<Recovers>,
     /// The regions of Steady's resources.
     pub regions: BTreeSet<String>,
 }
@@ -80,7 +80,7 @@ impl Held {
         let (stamp, is_let_go) = (&object.stamp, object.stamp.part.is_some() && !object.stamp.marks_companion());
         self.ids.contains(&object.id)
             || self.pending_keys.contains(&stamp.key)
-            || (!is_let_go && self.recoverers.iter().any(|recovers| recovers(stamp.key)))
+            || (!is_let_go && self.recoverers.iter().any(|recovers| recovers(object)))
     }
 }
 

@@ -53,6 +53,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         found.retain(|object| !seen.contains(&(object.stamp.key, object.id.clone())));
         orphans.extend(found.into_iter().map(|object| Stamped { other_region: Some(region.clone()), ..object }));
     }
+    if let Some(owner) = args.owner.as_ref().filter(|_| orphans.iter().all(|object| object.stamp.owner != args.owner)) {
+        eprintln!("Warning: nothing in this project has the owner {owner:?}.");
+    }
     orphans.retain(|object| !held.holds(object) && (args.owner.is_none() || object.stamp.owner == args.owner));
     if orphans.is_empty() {
         eprintln!("No orphans.");

@@ -77,7 +77,8 @@ fn number(text: &str) -> Option<String> {
 }
 
 fn domain(text: &str) -> Option<String> {
-    name::is_domain(text).then(|| name::absolute(text))
+    let is_ip = text.trim_end_matches('.').parse::<Ipv4Addr>().is_ok();
+    (name::is_domain(text) && !is_ip).then(|| name::absolute(text))
 }
 
 /// A lone dot stands for no target.

@@ -46,7 +46,7 @@ impl Resource for RecordSetResource {
             keep_if_same(change, &["type"], |model| model.clone().canonical().r#type.as_option());
         }
         designate::ignore_respelling(op, change, RecordSetModel::canonical);
-        Ok(())
+        change.prior.iter().try_for_each(|prior| placement::check_follows_zone(op, &prior.model, &change.planned.model))
     }
 
     async fn check(op: &Operation<'_>, change: &Change<State<RecordSetModel>>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use super::model::RecordSetModel;
 use crate::{
+    Locked,
     error::{Error, ErrorKind, Result},
     lifecycle::{Operation, known},
     openstack::{
@@ -38,6 +39,18 @@ pub async fn name_in_zone(op: &Operation<'_>, model: &RecordSetModel) -> Result<
             refuse("name", format!("Designate keeps the NS records of {apex:?} itself. A data source can read them."))
         }
         (Some(name), _) => Ok(name),
+    }
+}
+
+/// The apply would find this out only after it has deleted the old zone and its records.
+pub fn check_follows_zone(op: &Operation<'_>, prior: &RecordSetModel, planned: &RecordSetModel) -> Result<()> {
+    let renamed = prior.zone_id.as_ref_option().and_then(|id| op.run.renamed_zones.locked().get(id).cloned());
+    match renamed.filter(|_| planned.zone_id.is_unknown()).zip(planned.name.as_ref_option()) {
+        Some(([old, new], name)) if name::in_zone(name, &old).is_some() && name::in_zone(name, &new).is_none() => {
+            let message = format!("Its zone is renamed to {new:?}, so `name` must be that or end in it; got {name:?}.");
+            Err(Error::invalid(message).at("name"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 
 use super::shared::{designate, labels, spelling::keep_if_same, wire::Wired};
 use crate::{
+    Locked,
     engine::{Change, Value},
     error::{Error, Result},
     lifecycle::{self, Filter, Operation, Resource, State, known},
@@ -42,6 +43,11 @@ impl Resource for ZoneResource {
         keep_if_same(change, &["name"], |model| model.clone().canonical().name.as_option());
         keep_if_same(change, &["type"], |model| model.clone().canonical().r#type.as_option());
         designate::ignore_respelling(op, change, ZoneModel::canonical);
+        if let Some(prior) = change.prior.as_ref().filter(|_| change.replacing.contains("name"))
+            && let (Value::Value(old), Value::Value(new)) = (&prior.model.name, &change.planned.model.name)
+        {
+            op.run.renamed_zones.locked().extend(prior.record.id().map(|id| (id, [old.clone(), new.clone()])));
+        }
         Ok(())
     }
 

@@ -36,7 +36,7 @@ pub fn fleet_of(server: &Server) -> Option<FleetId> {
 /// `text` is a fleet's id or name, or its servers' ids in order.
 pub async fn find(op: &Operation<'_>, text: &str) -> Result<Found> {
     let Ok(ids) = text.split(',').map(|id| id.trim().parse()).collect::<Result<Vec<Uuid>, _>>() else {
-        return by_name(op, text, None).await;
+        return by_name(op, text, None).await.and_then(without_gaps);
     };
     if let [id] = ids[..] {
         let tagged = op.servers().list_own(vec![("tags", FleetId(id).tag())]).await?;
@@ -56,6 +56,20 @@ pub async fn find(op: &Operation<'_>, text: &str) -> Result<Found> {
     let name = servers.first().map(|first| split_name(&first.name).map_or(&*first.name, |(name, _)| name).to_owned());
     // They may be a part of another fleet, whose other members must not count as this one's.
     Ok(Found { id: FleetId(Uuid::new_v4()), name: name.unwrap_or_default(), servers: (0..).zip(servers).collect() })
+}
+
+/// A fleet would fill each gap with a new server, and at the same size delete as many from the end.
+fn without_gaps(found: Found) -> Result<Found> {
+    let gap = (0..found.servers.len()).find(|index| !found.servers.contains_key(index));
+    let Some(gap) = gap.filter(|_| found.servers.values().all(|server| fleet_of(server).is_none())) else {
+        return Ok(found);
+    };
+    let ids = Vec::from_iter(found.servers.values().map(|server| server.id.to_string())).join(",");
+    Err(Error::invalid(format!(
+        "A fleet's members count from 0 with no gaps, and no server is named \"{}-{gap}\". Import by the servers' ids \
+         instead, and the first apply renames them:\n\n  {ids}",
+        found.name
+    )))
 }
 
 /// With an `id`, the servers of other fleets are passed over.

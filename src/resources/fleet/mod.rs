@@ -22,7 +22,9 @@ use uuid::Uuid;
 use crate::{
     engine::{self, Described, Diagnostics, Dynamic, Model, Plan, Removal, Schema, Value},
     error::{Error, ErrorKind, Result},
-    lifecycle::{Context, Holdings, Membership, Operation, Registered, members, migration::table::Table, report},
+    lifecycle::{
+        Context, Holdings, Membership, Operation, Registered, Stamped, members, migration::table::Table, report,
+    },
     resources::server::{ServerModel, ServerResource, succession},
 };
 use key::FleetId;
@@ -53,10 +55,16 @@ fn holds(_format: i64, saved: Dynamic) -> Holdings {
     let Ok((id, roster)) = open(&saved) else { return Holdings::default() };
     let in_doubt = roster.servers().filter(|server| !server.ledger.entries.is_empty());
     let settled = roster.servers().map(|server| server.ledger.key).collect::<std::collections::HashSet<_>>();
+    let pools = roster.pools.searched(&Spec::new(id, &saved));
+    let is_in_sight = move |object: &Stamped| {
+        object.resource != "steady_lb_member" || pools.iter().any(|pool| object.id.starts_with(pool))
+    };
     Holdings {
         ids: roster.servers().flat_map(members::ids::<ServerResource>).chain(roster.pools.ids()).collect(),
         pending_keys: in_doubt.map(|server| server.ledger.key).collect(),
-        recovers: Some(Box::new(move |key| id.birth(key).is_some() && !settled.contains(&key))),
+        recovers: Some(Box::new(move |object| {
+            id.birth(object.stamp.key).is_some() && !settled.contains(&object.stamp.key) && is_in_sight(object)
+        })),
     }
 }
 
@@ -180,7 +188,9 @@ impl engine::Resource<Context> for Fleet {
         let mut outcome = members::check_place::<ServerResource>(&op, &mut before).await;
         if outcome.is_ok() {
             let members = spec.own.members.as_deref_option().unwrap_or_default();
-            outcome = update::update(&Work::new(&op, &spec, &roster, true), members, &mut roster).await;
+            let earlier = Spec::new(id, &prior);
+            let rolled = if earlier.model(0) == spec.model(0) { 0 } else { earlier.size() };
+            outcome = update::update(&Work::new(&op, &spec, &roster, true), members, rolled, &mut roster).await;
         }
         // After a failure the arguments stay as they were, so that the next plan shows the change again.
         before.set("timeouts", planned.get("timeouts").clone());

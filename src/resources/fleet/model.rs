@@ -65,8 +65,7 @@ model! {
         pool_id: Id<Pool> = required().rule(uuid()),
         /// The port on which the members listen.
         port: i64 = required().rule(port_number()),
-        /// How long a member that gets no new connections keeps its open ones. It counts against `timeouts.delete`.
-        /// Defaults to 5 seconds.
+        /// How long a member that gets no new connections keeps its open ones. Defaults to 5 seconds.
         drain_time: String = optional().rule(duration()),
     }
 }

@@ -69,6 +69,9 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, options:
         checks.push(members::if_configured(found.map_err(|error| error.at("load_balancer"))));
     }
     Error::all(checks)?;
+    if roster.servers().next().is_some() && (!is_joined || roster.pools.has_adopted()) {
+        members::if_configured(Pools::check_none_is_dropped(op, spec, roster.servers().collect()).await)?;
+    }
     let replaced = slot_plans.iter().filter(|each| each.remedy == Some(Remedy::Replace));
     let mut surge = Vec::new();
     for SlotPlan { index, .. } in replaced.take(spec.limits().surge) {
@@ -220,7 +223,7 @@ fn warn_of_volumes(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, slot_pl
         going.any(|(_, server)| succession::has_disposable_volumes(&server.model))
     };
     if let Some(names) = names(spec, roster.slots.iter().enumerate().filter(loses_data).map(|(index, _)| index)) {
-        op.warn("This update deletes data volumes", format!("They go with the servers that are removed of {names}."));
+        op.warn("This update deletes data volumes", format!("They are deleted with these members' servers: {names}."));
     } else if spec.own.size.is_unknown() && roster.slots.iter().any(|slot| slot.with_volumes().is_some()) {
         let detail = "`size` is not known until apply. If the fleet shrinks, the members that go take theirs along.";
         op.warn("This update may delete data volumes", detail);

@@ -15,7 +15,7 @@ use serde_json::json;
 use super::{model::Balancing, spec::Spec};
 use crate::{
     Locked,
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     lifecycle::{Membership, Operation, known, parse_duration},
     openstack::{
         Id, Kind,
@@ -39,6 +39,9 @@ pub struct Place {
     port: i64,
     /// Unset while it is drained, switched off or in `ERROR`.
     is_open: bool,
+    /// Set if the fleet found it there.
+    #[serde(default)]
+    is_adopted: bool,
 }
 
 /// The places that the fleet has. The work on all its slots shares them.
@@ -49,7 +52,7 @@ impl Place {
     fn of(member: &Member) -> Option<Self> {
         let ((ip, port), is_off) = (member.target()?, member.shown().get("admin_state_up") == Some(&json!(false)));
         let is_open = member.is_healthy() && member.number("weight") != Some(0) && !is_off;
-        Some(Self { id: member.id.to_string(), ip, port, is_open })
+        Some(Self { id: member.id.to_string(), ip, port, is_open, is_adopted: false })
     }
 
     fn pool(&self) -> String {
@@ -88,6 +91,16 @@ impl Pools {
         self.0.locked().iter().map(|place| place.id.clone()).collect()
     }
 
+    /// The pools that a refresh looks through.
+    pub fn searched(&self, spec: &Spec<'_>) -> BTreeSet<String> {
+        let named = spec.balancing().iter().filter_map(|block| Some(block.pool_id.as_ref_option()?.to_lowercase()));
+        self.0.locked().iter().map(Place::pool).chain(named).collect()
+    }
+
+    pub fn has_adopted(&self) -> bool {
+        self.0.locked().iter().any(|place| place.is_adopted)
+    }
+
     fn note(&self, member: &Member) {
         let mut places = self.0.locked();
         places.retain(|place| !member.id.is(&place.id));
@@ -123,17 +136,33 @@ impl Pools {
     /// Also finds the places that a killed run has made.
     pub async fn refresh(&self, op: &Operation<'_>, spec: &Spec<'_>, servers: Vec<&ServerState>) -> Result<()> {
         let (held, wanted) = (HashSet::<String>::from_iter(self.ids()), targets(spec, servers.into_iter()));
-        let mut pools = BTreeSet::from_iter(self.0.locked().iter().map(Place::pool));
-        pools.extend(spec.balancing().iter().filter_map(|block| Some(block.pool_id.as_ref_option()?.to_lowercase())));
         let mut places = Vec::new();
-        for pool in pools {
+        for pool in self.searched(spec) {
             for member in list(op, &pool).await? {
                 let is_stamped = member.stamp().is_some_and(|stamp| spec.id.birth(stamp.key).is_some());
                 let is_own = |place: &Place| is_stamped || held.contains(&place.id) || wanted.contains(&place.target());
-                places.extend(Place::of(&member).filter(is_own));
+                places
+                    .extend(Place::of(&member).filter(is_own).map(|place| Place { is_adopted: !is_stamped, ..place }));
             }
         }
         *self.0.locked() = places;
+        Ok(())
+    }
+
+    /// Terraform orders nothing between a fleet and a `steady_lb_member` that goes, so the pool could end up empty.
+    pub async fn check_none_is_dropped(op: &Operation<'_>, spec: &Spec<'_>, servers: Vec<&ServerState>) -> Result<()> {
+        let found = Self::default();
+        found.refresh(op, spec, servers).await?;
+        let adopted = Vec::from_iter(found.0.locked().iter().filter(|place| place.is_adopted).cloned());
+        for Place { id, ip, port, .. } in adopted {
+            if op.run.is_dropped(&id).await {
+                return Err(Error::invalid(format!(
+                    "This plan deletes the `steady_lb_member` for {ip}, port {port}, which the fleet needs in its pool. \
+                     Add a `removed` block with `destroy = false` for that resource, and the fleet adopts its members."
+                ))
+                .at("load_balancer"));
+            }
+        }
         Ok(())
     }
 
@@ -219,7 +248,14 @@ impl Pools {
                 status => Ok(Progress::NotYet(status.to_owned())),
             };
             let wait = Wait::on(id.labelled(), &op.deadline, || op.members().get(&id));
-            wait.until_judged("pass the pool's health check", judge).await?;
+            wait.until_judged("pass the pool's health check", judge).await.map_err(|error| match error.kind {
+                ErrorKind::TimedOut => error.note(format!(
+                    "The monitor did not find {}, port {}, healthy. Unless the server only starts slowly, check `port`, \
+                     the security groups, the user data and the monitor's settings.",
+                    place.ip, place.port
+                )),
+                _ => error,
+            })?;
         }
         Ok(())
     }

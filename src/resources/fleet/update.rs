@@ -5,7 +5,7 @@ use futures::future::join_all;
 use super::{
     model::Member,
     roll::{Turn, roll},
-    roster::{Roster, Slot},
+    roster::{Roster, Slot, is_built},
     spec::Remedy,
     strays,
     work::Work,
@@ -13,18 +13,18 @@ use super::{
 use crate::error::{Error, Result};
 
 /// `planned` says what may change: a member whose id is known stays, and one whose status is known is not touched.
-pub async fn update(work: &Work<'_>, planned: &[Member], roster: &mut Roster) -> Result<()> {
+/// The first `rolled` members get new arguments, so each of those that has to be built must pass the health check.
+pub async fn update(work: &Work<'_>, planned: &[Member], rolled: usize, roster: &mut Roster) -> Result<()> {
     // The plan may be older than a killed run, or made with no refresh.
     strays::gather(&work.step("read"), work.spec, roster).await?;
     work.pools.refresh(&work.step("read"), work.spec, roster.servers().collect()).await?;
     roster.grow_to(planned.len());
-    let slots = roster.slots.iter_mut().enumerate();
-    let begun = join_all(slots.map(|(index, slot)| Box::pin(begin(work, index, slot, planned.get(index))))).await;
-    work.conclude(begun.iter().map(|outcome| outcome.clone().map(drop)).enumerate())?;
-    work.give_up(work.pools.deserted(roster.servers())).await?;
+    let begun = begin_all(work, planned, rolled, roster).await;
+    let cleared = work.give_up(work.pools.deserted(roster.servers())).await;
+    let remedies = begun?;
+    cleared?;
 
     // A roll counts on the members that it leaves alone, which an earlier apply may have left unhealthy.
-    let remedies = Vec::from_iter(begun.into_iter().flatten());
     if remedies.iter().any(Option::is_some) {
         prove(work, roster, |index| remedies.get(index) == Some(&None)).await?;
     }
@@ -48,11 +48,45 @@ async fn prove(work: &Work<'_>, roster: &Roster, is_picked: impl Fn(usize) -> bo
     work.conclude(join_all(trials).await)
 }
 
-/// Gives what is left for the roll.
-async fn begin(work: &Work<'_>, index: usize, slot: &mut Slot, planned: Option<&Member>) -> Result<Option<Remedy>> {
-    let Some(planned) = planned else { return work.retire_from(0, slot).await.map(|()| None) };
+/// Gives what is left for the roll, for each member that stays.
+async fn begin_all(
+    work: &Work<'_>,
+    planned: &[Member],
+    rolled: usize,
+    roster: &mut Roster,
+) -> Result<Vec<Option<Remedy>>> {
+    let (kept, surplus) = roster.slots.split_at_mut(planned.len());
+    let is_whole = kept.iter().all(|slot| slot.servers.first().is_some_and(is_built));
+    let begin = async {
+        let slots = kept.iter_mut().zip(planned).enumerate();
+        let begun = slots.map(|(index, (slot, planned))| Box::pin(begin(work, index, slot, planned, index < rolled)));
+        let begun = join_all(begun).await;
+        work.conclude(begun.iter().map(|outcome| outcome.clone().map(drop)).enumerate())?;
+        Ok(begun.into_iter().flatten().collect())
+    };
+    let shrink = async {
+        let retired = join_all(surplus.iter_mut().map(|slot| Box::pin(work.retire_from(0, slot)))).await;
+        work.conclude((planned.len()..).zip(retired))
+    };
+    if is_whole {
+        let (begun, shrunk) = tokio::join!(begin, shrink);
+        Error::all([begun.clone().map(drop), shrunk])?;
+        return begun;
+    }
+    // The members that are to go may be the only ones that serve.
+    let remedies = begin.await?;
+    shrink.await.map(|()| remedies)
+}
+
+async fn begin(
+    work: &Work<'_>,
+    index: usize,
+    slot: &mut Slot,
+    planned: &Member,
+    is_rolled: bool,
+) -> Result<Option<Remedy>> {
     if planned.id.is_unknown() {
-        return Ok(work.mend(index, slot).await?.then_some(Remedy::Replace));
+        return Ok(work.mend(index, slot, is_rolled).await?.then_some(Remedy::Replace));
     }
     if !planned.status.is_unknown() {
         return Ok(None);

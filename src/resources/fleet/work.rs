@@ -1,6 +1,6 @@
 //! The steps that an apply takes on one slot. Each has a time limit of its own, and leaves the slot fit to be saved.
 
-use std::sync::Mutex;
+use std::{sync::Mutex, time::Duration};
 
 use futures::future::join_all;
 
@@ -120,9 +120,10 @@ impl<'a> Work<'a> {
 
     async fn drain_and_leave(&self, place: Place) -> Result<()> {
         let turn = self.leaving.lock().await;
-        let (op, time) = (self.step("delete"), self.pools.drain(&self.step("delete"), self.spec, &place).await?);
+        let time = self.pools.drain(&self.step("delete"), self.spec, &place).await?;
         drop(turn);
-        op.deadline.sleep(time).await?;
+        // The drain is no work of the cloud's, so only a stop cuts it short.
+        self.op.renewed(time + Duration::from_secs(60), "delete").deadline.sleep(time).await?;
         let _turn = self.leaving.lock().await;
         self.pools.leave(&self.step("delete"), &place).await
     }
@@ -217,7 +218,7 @@ impl<'a> Work<'a> {
 
     /// Picks up a slot whose member the plan replaces, wherever an earlier run has left it. Says whether a sound
     /// server is still to be replaced.
-    pub async fn mend(&self, index: usize, slot: &mut Slot) -> Result<bool> {
+    pub async fn mend(&self, index: usize, slot: &mut Slot, is_rolled: bool) -> Result<bool> {
         if slot.servers.len() > 1 || !slot.servers.iter().all(is_built) {
             let op = self.step("create");
             for server in &slot.servers {
@@ -236,6 +237,7 @@ impl<'a> Work<'a> {
             }
         }
         match eligible.first() {
+            None if is_rolled => self.replace_in_place(index, slot).await.map(|()| false),
             None => self.rebuild(index, slot).await.map(|()| false),
             Some(_) if slot.servers.len() == 1 => Ok(true),
             Some(&place) => {

@@ -144,8 +144,10 @@ impl Child for PoolModel {
         if members.iter().flat_map(Kind::tags).any(|tag| tag.starts_with(Membership::TAG)) {
             op.warn(
                 "A fleet has members in the pool that is replaced",
-                "Steady deletes no pool that still has members, so the apply will fail unless the pool has \
-                 `create_before_destroy`. Or remove the fleet's `load_balancer` block in an apply of its own first.",
+                "This works if the pool has `create_before_destroy` and `load_balancer_id` in place of `listener_id`, \
+                 and the listener names it in `default_pool_id`. If that is so, go ahead.\n\n\
+                 Otherwise the apply deletes the pool's health monitor and then fails, because Steady deletes no pool \
+                 that still has members. Make those changes first, in an apply of their own. They replace nothing.",
             );
         }
     }

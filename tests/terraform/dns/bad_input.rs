@@ -25,6 +25,7 @@ fn each_mistake_is_named_by_validate() {
         (set("it", "A", &["2001:db8::1"], ""), "must be an IPv4 address; got \"2001:db8::1\""),
         (set("it", "MX", &["mail.example"], ""), "must be `PRIORITY NAME`"),
         (set("it", "CNAME", &["https://a.example"], ""), "must be a DNS name"),
+        (set("it", "CNAME", &["192.0.2.1"], ""), "must be a DNS name"),
         (set("it", "CNAME", &["a.example", "b.example"], ""), "only one record"),
         (set("it", "TXT", &["two\nlines"], ""), "must be one line"),
         (set("it", "TXT", &[&"a".repeat(16_001)], ""), "at most 16000 bytes"),
@@ -41,6 +42,16 @@ fn each_mistake_is_named_by_validate() {
         let mut own = errors.iter().filter(|error| error["range"]["filename"] == format!("{index}.tf"));
         assert!(own.any(|error| text(&error["detail"]).contains(message)), "{block} must give {message}: {errors:#?}");
     }
+}
+
+#[test]
+fn a_zone_is_not_renamed_from_under_a_record_set_that_keeps_its_name() {
+    let cloud = Cloud::stock();
+    let (terraform, www) = (cloud.terraform(), set("www", "A", &["192.0.2.1"], ""));
+    terraform.config(&(zone("") + &www)).apply();
+    let renamed = zone("").replace(".test", ".example");
+    terraform.config(&format!("{renamed}{www}")).plan_fails().points_at("name").says(&["Its zone is renamed"]);
+    terraform.config(&(renamed + &www.replace(".test", ".example"))).apply();
 }
 
 #[test]

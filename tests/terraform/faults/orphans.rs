@@ -47,7 +47,8 @@ fn it_tells_workspaces_apart_by_state_and_by_owner_and_ignores_what_has_no_stamp
     red.config(&format!("{ADDRESS}\ndata \"steady_address\" \"blue\" {{ id = {:?} }}", blue.id(SPARE))).refresh();
     assert_eq!(imported_ids(&orphans(&red, &["terraform.tfstate"])), [blue.id(SPARE)]);
     assert_eq!(imported_ids(&orphans(&red, &["--owner", "red", "empty"])), [red.id(SPARE)]);
-    orphans(&red, &["--owner", "red", "terraform.tfstate"]).succeeded();
+    orphans(&red, &["--owner", "red", "terraform.tfstate"]).succeeded().never_says(&["Warning"]);
+    orphans(&red, &["--owner", "rde", "terraform.tfstate"]).says(&["nothing in this project has the owner \"rde\""]);
 
     red.write("from windows", &format!("\u{feff}{}", blue.read("terraform.tfstate").replace('\n', "\r\n")));
     orphans(&red, &["terraform.tfstate", "from windows"]).succeeded();

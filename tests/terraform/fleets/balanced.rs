@@ -132,8 +132,96 @@ fn the_plan_warns_of_a_replaced_pool_and_of_new_interfaces() {
     terraform.run(&["plan"]).succeeded().says(&["A fleet has members in the pool"]);
 }
 
+#[test]
+fn a_roll_with_no_surge_fails_each_time_while_its_member_stays_unhealthy() {
+    let cloud = Cloud::stock();
+    let (terraform, path) = balanced(&cloud, 1, "");
+    cloud.set(json!({ "failing_members": ["*"] }));
+    let rollout = "rollout {; max_surge = 0; max_unavailable = 1; }; timeouts { update = \"3s\" }";
+    terraform.config(&fleet(1, &format!("{POOL}; user_data = \"new!\"; {rollout}")));
+    for _ in 0..2 {
+        terraform.apply_fails().says(&["health check", "port 80, healthy"]);
+    }
+    assert_eq!(in_pool(&cloud, &path), Vec::<Value>::new());
+}
+
+#[test]
+fn a_shrink_keeps_the_member_that_serves_until_the_one_that_stays_is_rebuilt() {
+    let cloud = Cloud::stock();
+    let (terraform, path) = balanced(&cloud, 2, "");
+    let (before, ips) = (each(&terraform, "id"), each(&terraform, "private_ip"));
+    cloud.remove(Kind::Server, &before[0]);
+    terraform.config(&fleet(1, &format!("{POOL}; metadata = {{ fail_build = \"no\" }}"))).apply_fails();
+    assert_eq!(server(&cloud, &before[1])["status"], "ACTIVE");
+    assert_eq!(Vec::from_iter(in_pool(&cloud, &path).iter().map(|member| text(&member["address"]))), ips[1..]);
+    terraform.config(&fleet(1, POOL)).apply();
+    assert_whole(&cloud, &terraform, 1);
+    assert_pool_is_the_fleet(&cloud, &terraform, &path);
+}
+
+#[test]
+fn a_drain_may_take_longer_than_a_delete() {
+    let cloud = Cloud::stock();
+    let (terraform, path) = balanced(&cloud, 1, "");
+    terraform.config(&fleet(0, &format!("{}; timeouts {{ delete = \"9s\" }}", POOL.replace("1s", "10s")))).apply();
+    assert_eq!((in_pool(&cloud, &path), cloud.made(Kind::Server)), (Vec::new(), Vec::new()));
+}
+
+#[test]
+fn pool_members_that_a_killed_run_added_are_orphans_while_no_state_names_their_pool() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.write("balancer.tf", BALANCER).config(&fleet(1, "")).apply();
+    terraform.config(&fleet(1, POOL));
+    signal_at(&cloud, &terraform, "KILL", json!({ "method": "POST", "path": "/members", "hang": "after" }));
+    let found = terraform.steady(&["orphans", "--cloud", "sandbox", "terraform.tfstate"]);
+    assert_eq!(found.says(&["to = steady_lb_member.", "Orphans: 1."]).code, Some(2));
+}
+
 mod any_cloud {
     use super::*;
+
+    #[test]
+    fn a_count_in_a_pool_becomes_a_fleet_only_if_its_pool_members_are_kept() {
+        let cloud = Cloud::any();
+        let terraform = cloud.terraform();
+        let server = fleet(1, "name = \"${local.prefix}-web-0\"").replace("steady_fleet", "steady_server");
+        let member = "pool_id = steady_lb_pool.web.id\naddress = steady_server.web.private_ip\nport = 80";
+        let old = format!("{}resource \"steady_lb_member\" \"web\" {{\n{member}\n}}", server.replace("size = 1", ""));
+        terraform.write("balancer.tf", BALANCER).config(&old).apply();
+        let path = format!("/pools/{}/members", terraform.id("steady_lb_pool.web"));
+        let before = in_pool(&cloud, &path)[0]["id"].take();
+
+        let new = imports::import(&cloud.name("web")) + &fleet(1, POOL);
+        terraform.config(&new).plan_fails().says(&["This plan deletes the `steady_lb_member`"]);
+        terraform.config(&(new + "removed {\nfrom = steady_lb_member.web\nlifecycle { destroy = false }\n}")).apply();
+        assert_eq!(in_pool(&cloud, &path)[0]["id"], before);
+        assert_pool_is_the_fleet(&cloud, &terraform, &path);
+        terraform.destroy();
+        cloud.assert_nothing_is_left();
+    }
+
+    #[test]
+    fn the_layout_that_the_warning_names_replaces_nothing_and_lets_the_listener_and_the_pool_be_replaced() {
+        let cloud = Cloud::any();
+        let (terraform, _) = balanced(&cloud, 1, "");
+        let pool = "load_balancer_id = steady_load_balancer.web.id\nlifecycle { create_before_destroy = true }";
+        let loose = BALANCER
+            .replace("listener_id = steady_lb_listener.web.id", pool)
+            .replace("= 80", "= 80\ndefault_pool_id = steady_lb_pool.web.id");
+        terraform.write("balancer.tf", &loose).assert_no_changes();
+        terraform.apply();
+        let changed = loose.replace("= 80", "= 81").replace("protocol    = \"HTTP\"", "protocol = \"PROXY\"");
+        terraform.write("balancer.tf", &changed).apply();
+        let id = terraform.id("steady_lb_pool.web");
+        let pool = cloud.api.get(Service::LoadBalancer, &format!("/pools/{id}"))["pool"].take();
+        assert_eq!(pool["protocol"], "PROXY");
+        assert_eq!(pool["healthmonitor_id"], terraform.id("steady_lb_monitor.web"));
+        assert_eq!(pool["listeners"][0]["id"], terraform.id("steady_lb_listener.web"));
+        assert_pool_is_the_fleet(&cloud, &terraform, &format!("/pools/{id}/members"));
+        terraform.destroy();
+        cloud.assert_nothing_is_left();
+    }
 
     #[test]
     fn ten_members_roll_to_a_new_image_with_ten_always_in_the_pool_and_a_failed_roll_leaves_all_ten() {

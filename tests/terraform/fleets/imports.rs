@@ -10,7 +10,7 @@ fn count(name: &str) -> String {
     named.replace("steady_fleet", "steady_server").replace("size = 2", "count = 2")
 }
 
-fn import(id: &str) -> String {
+pub(super) fn import(id: &str) -> String {
     format!(
         "removed {{\nfrom = steady_server.web\nlifecycle {{ destroy = false }}\n}}\nimport {{\nto = {FLEET}\nid = {id:?}\n}}\n"
     )
@@ -29,6 +29,15 @@ fn servers_of_any_names_are_imported_by_their_ids_and_namesakes_are_not_guessed(
     with(&ids.join(", ")).apply();
     assert_whole(&cloud, &terraform, 2);
     assert_eq!(each(&terraform, "id"), ids);
+}
+
+#[test]
+fn servers_that_count_from_1_are_not_imported_by_name() {
+    let cloud = Cloud::stock();
+    let terraform = cloud.terraform();
+    terraform.config(&count("web-${count.index + 1}")).apply();
+    let ids = [0, 1].map(|index| terraform.id(&format!("steady_server.web[{index}]"))).join(",");
+    terraform.config(&(import(&cloud.name("web")) + &fleet(2, PARTS))).plan_fails().says(&["web-0\"", &ids]);
 }
 
 #[test]

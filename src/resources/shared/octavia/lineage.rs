@@ -109,8 +109,8 @@ pub fn require_no_children(op: &Operation<'_>, children: Vec<(&'static str, Stri
         true => Ok(()),
         false => Err(Error::failed(format!(
             "It holds objects that this apply has not deleted, and Steady deletes nothing by cascade:\n\n{}\n\n\
-             Another workspace or a tool such as Kubernetes may have added them. Delete them, or import them, and \
-             apply again. The members of a `steady_fleet` leave a pool when you remove its `load_balancer` block.",
+             The members of a `steady_fleet` leave a pool when you remove its `load_balancer` block. If another \
+             workspace or a tool such as Kubernetes has added them, delete them or import them, and apply again.",
             lines.join("\n")
         ))),
     }
