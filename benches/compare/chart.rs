@@ -7,11 +7,11 @@ const SHOWN: [(&str, [&str; 4]); 10] = [
     ("Apply a fleet of 100", ["sandbox", "fleet", "apply", "100"]),
     ("Plan a fleet of 100", ["sandbox", "fleet", "plan, no change", "100"]),
     ("Destroy a fleet of 100", ["sandbox", "fleet", "destroy", "100"]),
-    ("Apply a fleet of 1,000", ["sandbox", "fleet", "apply", "1000"]),
+    ("Plan 100 servers", ["sandbox", SERVERS, "plan, no change", "100"]),
     ("Apply a load balancer", ["OpenStack", "balancer", "apply", "10"]),
     ("Destroy a load balancer", ["OpenStack", "balancer", "destroy", "10"]),
     ("Plan 500 DNS record sets", ["OpenStack", "record-sets", "plan, no change", "500"]),
-    ("Plan 100 servers", ["OpenStack", SERVERS, "plan, no change", "100"]),
+    ("Plan 100 pool members", ["OpenStack", "members", "plan, no change", "100"]),
     ("Apply 10 servers", ["OpenStack", SERVERS, "apply", "10"]),
     ("Destroy 10 servers", ["OpenStack", SERVERS, "destroy", "10"]),
 ];

@@ -77,7 +77,8 @@ fn number(text: &str) -> Option<String> {
 }
 
 fn domain(text: &str) -> Option<String> {
-    let is_ip = text.trim_end_matches('.').parse::<Ipv4Addr>().is_ok();
+    // An IP also has the form of a name, but it is taken for one only with a last dot.
+    let is_ip = text.parse::<Ipv4Addr>().is_ok();
     (name::is_domain(text) && !is_ip).then(|| name::absolute(text))
 }
 

@@ -189,8 +189,7 @@ impl engine::Resource<Context> for Fleet {
         if outcome.is_ok() {
             let members = spec.own.members.as_deref_option().unwrap_or_default();
             let earlier = Spec::new(id, &prior);
-            let rolled = if earlier.model(0) == spec.model(0) { 0 } else { earlier.size() };
-            outcome = update::update(&Work::new(&op, &spec, &roster, true), members, rolled, &mut roster).await;
+            outcome = update::update(&Work::new(&op, &spec, &roster, true), members, &earlier, &mut roster).await;
         }
         // After a failure the arguments stay as they were, so that the next plan shows the change again.
         before.set("timeouts", planned.get("timeouts").clone());

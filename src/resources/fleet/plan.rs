@@ -69,8 +69,9 @@ pub async fn plan(op: &Operation<'_>, spec: &Spec<'_>, roster: &Roster, options:
         checks.push(members::if_configured(found.map_err(|error| error.at("load_balancer"))));
     }
     Error::all(checks)?;
-    if roster.servers().next().is_some() && (!is_joined || roster.pools.has_adopted()) {
-        members::if_configured(Pools::check_none_is_dropped(op, spec, roster.servers().collect()).await)?;
+    let kept = Vec::from_iter(roster.slots.iter().take(size).flat_map(|slot| &slot.servers));
+    if !kept.is_empty() && (!is_joined || roster.pools.has_adopted()) {
+        members::if_configured(Pools::check_none_is_dropped(op, spec, kept).await)?;
     }
     let replaced = slot_plans.iter().filter(|each| each.remedy == Some(Remedy::Replace));
     let mut surge = Vec::new();

@@ -106,6 +106,14 @@ impl<'a> Spec<'a> {
         config
     }
 
+    /// Whether this member is replaced or resized on the way from the `earlier` arguments to these.
+    pub fn rolls(&self, earlier: &Spec<'_>, index: usize) -> bool {
+        let (old, new) = (earlier.config(index), self.config(index));
+        let replacing = SCHEMA.attributes.iter().filter(|each| each.forces_replacement).map(|each| each.name);
+        let mut names = replacing.chain(["flavor", "user_data_base64", "boot_volume"]);
+        index < earlier.size() && names.any(|name| old.get(name) != new.get(name))
+    }
+
     pub fn model(&self, index: usize) -> ServerModel {
         ServerModel::from_object(&self.config(index))
     }
@@ -145,6 +153,20 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn only_a_member_that_existed_and_is_replaced_or_resized_rolls() {
+        let rolling = |name: &str, value: serde_json::Value| {
+            let mut arguments = json!({ "size": 2, "image": "a", "availability_zones": ["a", "b"] });
+            let old = serde_json::from_value(arguments.clone()).unwrap();
+            arguments[name] = value;
+            let (new, id) = (serde_json::from_value(arguments).unwrap(), FleetId(uuid::Uuid::nil()));
+            [0, 1, 2].map(|index| Spec::new(id, &new).rolls(&Spec::new(id, &old), index))
+        };
+        assert_eq!(rolling("tags", json!(["new"])), [false; 3]);
+        assert_eq!(rolling("image", json!("b")), [true, true, false]);
+        assert_eq!(rolling("availability_zones", json!(["a", "c"])), [false, true, false]);
+    }
 
     #[test]
     fn a_share_rounds_towards_more_servers_in_service_and_always_lets_a_roll_begin() {

@@ -154,6 +154,13 @@ fn a_shrink_keeps_the_member_that_serves_until_the_one_that_stays_is_rebuilt() {
     terraform.config(&fleet(1, &format!("{POOL}; metadata = {{ fail_build = \"no\" }}"))).apply_fails();
     assert_eq!(server(&cloud, &before[1])["status"], "ACTIVE");
     assert_eq!(Vec::from_iter(in_pool(&cloud, &path).iter().map(|member| text(&member["address"]))), ips[1..]);
+    cloud.set(json!({ "failing_members": ["*"] }));
+    terraform
+        .config(&fleet(1, &format!("{POOL}; timeouts {{ update = \"3s\" }}")))
+        .apply_fails()
+        .says(&["health check"]);
+    assert_eq!(server(&cloud, &before[1])["status"], "ACTIVE");
+    cloud.set(json!({ "failing_members": [] }));
     terraform.config(&fleet(1, POOL)).apply();
     assert_whole(&cloud, &terraform, 1);
     assert_pool_is_the_fleet(&cloud, &terraform, &path);
