@@ -1,8 +1,8 @@
 //! `check`: says what a cloud offers, and what Steady cannot do on it. It only reads.
 
-use std::{io::Write, process::ExitCode};
+use std::process::ExitCode;
 
-use super::connect::connect;
+use super::{connect::connect, output::print};
 use crate::{
     error::Result,
     lifecycle::{Operation, READ_TIME},
@@ -109,7 +109,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         true => ("Servers can be made.".to_owned(), ExitCode::SUCCESS),
         false => (format!("No server can be made: {}.", report.obstacles.join("; ")), ExitCode::FAILURE),
     };
-    writeln!(std::io::stdout(), "{}\n{verdict}", report.text)?;
+    print(&format!("{}\n{verdict}\n", report.text))?;
     Ok(code)
 }
 

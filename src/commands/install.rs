@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use super::output::print;
+
 pub(super) const SOURCE: &str = "terraform.local/steady/steady";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -27,16 +29,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let replaces = destination.exists();
     copy_self(&folder, &destination).with_context(|| format!("cannot install into {}", folder.display()))?;
 
-    println!("Installed {}", destination.display());
+    print(&format!("Installed {}\n", destination.display()))?;
     if args.dir.is_some() {
-        println!("Name {} as a filesystem_mirror in your CLI configuration.", mirror.display());
+        print(&format!("Name {} as a filesystem_mirror in your CLI configuration.\n", mirror.display()))?;
     }
-    println!("Use it with source = \"{SOURCE}\", and run `terraform init` or `tofu init`.");
+    print(&format!("Use it with source = \"{SOURCE}\", and run `terraform init` or `tofu init`.\n"))?;
     if replaces {
-        println!(
+        print(
             "It replaced a copy of the same version. If Terraform now reports a checksum mismatch, \
-             remove this provider's block from .terraform.lock.hcl and run init again."
-        );
+             remove this provider's block from .terraform.lock.hcl and run init again.\n",
+        )?;
     }
     Ok(())
 }

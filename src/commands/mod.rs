@@ -6,4 +6,5 @@ pub mod docs;
 pub mod install;
 pub mod migrate;
 pub mod orphans;
+mod output;
 pub mod sandbox;

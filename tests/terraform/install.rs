@@ -32,6 +32,16 @@ fn terraform_and_tofu_find_it_in_the_users_plugin_folder_and_apply_the_quickstar
 }
 
 #[test]
+fn a_reader_that_has_gone_is_no_failure() {
+    let cloud = Cloud::sandbox();
+    let (workspace, (reader, writer)) = (cloud.terraform(), std::io::pipe().unwrap());
+    drop(reader);
+    let mut install = workspace.command(crate::support::PROVIDER);
+    assert!(install.arg("install").stdout(writer).status().unwrap().success());
+    assert!(workspace.path("home/.terraform.d/plugins").exists());
+}
+
+#[test]
 fn terraform_and_tofu_take_the_folder_of_dir_as_a_filesystem_mirror() {
     let cloud = Cloud::sandbox();
     for cli in Cli::BOTH {

@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use anyhow::Context;
 
-use super::migrate::guide;
+use super::{migrate::guide, output::print};
 use crate::{
     engine::{Described, Provider, Schema, first_sentence},
     provider::Steady,
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
     guide::refresh(&args.dir.join("guides/migrating.md"))?;
-    println!("Wrote the reference pages to {}", args.dir.display());
+    print(&format!("Wrote the reference pages to {}\n", args.dir.display()))?;
     Ok(())
 }
 

@@ -28,6 +28,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::output::print;
 use catalog::Catalog;
 use plan::Plan;
 use report::Report;
@@ -60,11 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let diffs = files
             .iter()
             .map(|(path, (old, new))| diff(path.strip_prefix(&tree.root).unwrap_or(path), old.as_deref(), new));
-        // A pager may close the pipe.
-        io::stdout().write_all(String::from_iter(diffs).as_bytes()).or_else(|error| match error.kind() {
-            io::ErrorKind::BrokenPipe => Ok(()),
-            _ => Err(error),
-        })?;
+        print(&String::from_iter(diffs))?;
     }
     eprint!("{}", report.text(files.len(), args.write));
     Ok(if report.is_whole() { ExitCode::SUCCESS } else { ExitCode::from(SOME_STAY) })
