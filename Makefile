@@ -5,9 +5,11 @@ demo:
 	@scripts/demo
 
 # The unit tests, and the life cycle of each resource. Tests often wait, so more run at once than there are cores.
+SLOW_TESTS = examples:: killed:: reports::unanswered::
 test: test-tools
+	cargo test --locked --no-run
 	cargo test --locked --lib
-	cargo test --locked --test terraform -- any_cloud:: --skip examples:: --skip killed:: --test-threads=8
+	cargo test --locked --test terraform -- any_cloud:: $(addprefix --skip ,$(SLOW_TESTS)) --test-threads=8
 
 # Adds the faults, the kills, the upgrades, the examples and the manual.
 test-all: test-tools
